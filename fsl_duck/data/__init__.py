@@ -1,0 +1,1 @@
+"""Tables: reading them, and turning them into the folds that models see."""

@@ -1,0 +1,81 @@
+"""The matrices that a model sees: cells filled, nominal columns one-hot, numbers maybe scaled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsl_duck.data.table import Table
+
+ALWAYS = -1
+
+
+class Fold(NamedTuple):
+    """One training and test split, with every feature's columns.
+
+    The matrices are float64 and C-ordered. `column_bits` gives the bit of a mask that switches
+    each matrix column on, or ALWAYS. Labels are int64 below `n_classes` (0 for regression),
+    and either side may lack some classes.
+    """
+
+    x_train: np.ndarray
+    y_train: np.ndarray
+    x_test: np.ndarray
+    y_test: np.ndarray
+    column_bits: np.ndarray
+    n_classes: int
+
+    def columns(self, mask: int) -> np.ndarray:
+        """Return the matrix columns of a subset, in order."""
+        chosen = (mask >> np.maximum(self.column_bits, 0)) & 1
+        return np.flatnonzero(chosen | (self.column_bits == ALWAYS))
+
+
+def encode(
+    table: Table,
+    train: np.ndarray,
+    test: np.ndarray,
+    bits: np.ndarray | None = None,
+    scale: bool = False,
+    fill: bool = True,
+) -> Fold:
+    """Build a fold, learning fills and scales from its training rows alone.
+
+    `bits` gives the bit of each table column; by default, its position.
+    """
+    values = _filled(table, train) if fill else table.values.copy()
+    numeric = np.array([levels is None for levels in table.levels])
+    if scale and numeric.any():
+        from sklearn.preprocessing import StandardScaler
+
+        scaler = StandardScaler().fit(np.ascontiguousarray(values[train][:, numeric]))
+        values[:, numeric] = scaler.transform(values[:, numeric])
+
+    widths = np.array([1 if levels is None else len(levels) for levels in table.levels])
+    source = np.repeat(np.arange(widths.size), widths)
+    level = np.arange(source.size) - (np.cumsum(widths) - widths)[source]
+    spread = values.take(source, axis=1)
+    matrix = np.where(numeric[source], spread, spread == level)
+    return Fold(
+        np.ascontiguousarray(matrix[train]),
+        table.y[train],
+        np.ascontiguousarray(matrix[test]),
+        table.y[test],
+        source if bits is None else bits[source],
+        len(table.classes or ()),
+    )
+
+
+def _filled(table: Table, train: np.ndarray) -> np.ndarray:
+    """Give missing cells the training median, or the first of the most frequent levels."""
+    values = table.values.copy()
+    missing = np.isnan(values)
+    for column in np.flatnonzero(missing.any(axis=0)):
+        seen = values[train, column][~missing[train, column]]
+        if seen.size == 0:
+            filler = 0.0
+        elif table.levels[column] is None:
+            filler = float(np.median(seen))
+        else:
+            filler = float(np.bincount(seen.astype(int)).argmax())
+        values[missing[:, column], column] = filler
+    return values
