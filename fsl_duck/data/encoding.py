@@ -26,8 +26,12 @@ class Fold(NamedTuple):
 
     def columns(self, mask: int) -> np.ndarray:
         """Return the matrix columns of a subset, in order."""
-        chosen = (mask >> np.maximum(self.column_bits, 0)) & 1
-        return np.flatnonzero(chosen | (self.column_bits == ALWAYS))
+        return switched_on(self.column_bits, mask)
+
+
+def switched_on(bits: np.ndarray, mask: int) -> np.ndarray:
+    """Return the positions in `bits` that a mask selects, those that are ALWAYS on included."""
+    return np.flatnonzero((mask >> np.maximum(bits, 0)) & 1 | (bits == ALWAYS))
 
 
 def encode(
@@ -42,15 +46,9 @@ def encode(
 
     `bits` gives the bit of each table column; by default, its position.
     """
-    values = _filled(table, train) if fill else table.values.copy()
-    numeric = np.array([levels is None for levels in table.levels])
-    if scale and numeric.any():
-        from sklearn.preprocessing import StandardScaler
-
-        scaler = StandardScaler().fit(np.ascontiguousarray(values[train][:, numeric]))
-        values[:, numeric] = scaler.transform(values[:, numeric])
-
-    widths = np.array([1 if levels is None else len(levels) for levels in table.levels])
+    values = prepared_values(table, train, scale, fill)
+    numeric = table.is_numeric
+    widths = np.array([1 if levels is None else len(levels) for levels in table.levels], int)
     source = np.repeat(np.arange(widths.size), widths)
     level = np.arange(source.size) - (np.cumsum(widths) - widths)[source]
     spread = values.take(source, axis=1)
@@ -63,6 +61,18 @@ def encode(
         source if bits is None else bits[source],
         len(table.classes or ()),
     )
+
+
+def prepared_values(table: Table, train: np.ndarray, scale: bool, fill: bool) -> np.ndarray:
+    """Return all the table's cells, filled and scaled as the training rows dictate."""
+    values = _filled(table, train) if fill else table.values.copy()
+    numeric = table.is_numeric
+    if scale and numeric.any():
+        from sklearn.preprocessing import StandardScaler
+
+        scaler = StandardScaler().fit(np.ascontiguousarray(values[train][:, numeric]))
+        values[:, numeric] = scaler.transform(values[:, numeric])
+    return values
 
 
 def _filled(table: Table, train: np.ndarray) -> np.ndarray:

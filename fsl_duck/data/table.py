@@ -37,6 +37,10 @@ class Table:
     def n_rows(self) -> int:
         return len(self.y)
 
+    @property
+    def is_numeric(self) -> np.ndarray:
+        return np.array([levels is None for levels in self.levels], dtype=bool)
+
     @cached_property
     def digest(self) -> str:
         """A hash of everything that a score can depend on."""

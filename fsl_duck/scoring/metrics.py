@@ -1,0 +1,77 @@
+"""Scores from counts of predictions, and how scores are rounded."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from fsl_duck.scoring.engines import HITS, PREDICTED
+
+DECIMALS = 9
+# Hits and predictions by class (any leading shape) and test rows by class, to scores.
+Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Divide, giving 0 for 0/0 as scikit-learn's metrics do."""
+    return part / np.where(whole == 0, 1, whole)
+
+
+def _accuracy(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    return hits.sum(-1) / actual.sum()
+
+
+def _balanced_accuracy(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    return _ratio(hits, actual).sum(-1) / np.count_nonzero(actual)
+
+
+def _averaged(
+    by_class: Metric,
+    average: str | int,
+    hits: np.ndarray,
+    predicted: np.ndarray,
+    actual: np.ndarray,
+) -> np.ndarray:
+    scores = by_class(hits, predicted, actual)
+    if average == "macro":
+        return scores.sum(-1) / np.count_nonzero(predicted + actual, axis=-1)
+    if average == "weighted":
+        return (scores * actual).sum(-1) / actual.sum()
+    return scores[..., int(average)]
+
+
+_BY_CLASS: dict[str, Metric] = {
+    "precision": lambda hits, predicted, actual: _ratio(hits, predicted),
+    "recall": lambda hits, predicted, actual: _ratio(hits, actual),
+    "f1": lambda hits, predicted, actual: _ratio(2 * hits, predicted + actual),
+    "jaccard": lambda hits, predicted, actual: _ratio(hits, predicted + actual - hits),
+}
+BINARY = tuple(_BY_CLASS)
+
+
+def counting_metric(scoring: object, positive: int) -> Metric | None:
+    """Return the named scorer as a function of counts, where counts are enough for it."""
+    if scoring in ("accuracy", "f1_micro", "precision_micro", "recall_micro"):
+        return _accuracy
+    if scoring == "balanced_accuracy":
+        return _balanced_accuracy
+    name, _, average = str(scoring).partition("_")
+    if name in _BY_CLASS and average in ("", "macro", "weighted"):
+        return partial(_averaged, _BY_CLASS[name], average or positive)
+    return None
+
+
+def score_counts(metric: Metric, counts: np.ndarray, y_test: np.ndarray) -> np.ndarray:
+    actual = np.bincount(y_test, minlength=counts.shape[-1])
+    return metric(counts[..., HITS, :], counts[..., PREDICTED, :], actual)
+
+
+def unit_of(scores: np.ndarray) -> float:
+    """Return the power of ten that fits the size of these scores; 1 for sizes of 0.1 to 10."""
+    size = np.abs(scores).max()
+    return float(10.0 ** np.trunc(np.log10(size))) if size > 0 else 1.0
+
+
+def rounded(scores: np.ndarray, unit: float) -> np.ndarray:
+    """Round to 1e-9 of the unit. Adding zero turns -0.0, which SQL groups apart, into 0.0."""
+    return np.round(scores, DECIMALS - round(np.log10(unit))) + 0.0
