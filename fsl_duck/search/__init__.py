@@ -1,0 +1,1 @@
+"""Searches for a fit subset, each written once against `objective.Objective`."""

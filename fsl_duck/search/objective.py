@@ -1,0 +1,72 @@
+"""What a search may ask of the thing it searches."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fsl_duck.search.masks import features_of
+
+if TYPE_CHECKING:
+    from fsl_duck.scoring.scorer import Scorer
+
+
+class Objective(ABC):
+    """A fitness to maximize over subsets, given as masks of any width.
+
+    `scored` holds each subset that `fitness` has evaluated, in order; none is evaluated twice.
+    An infeasible empty subset has fitness -inf and is never evaluated.
+    """
+
+    def __init__(self, n_features: int, empty_is_feasible: bool = False) -> None:
+        self.n_features = n_features
+        self.empty_is_feasible = empty_is_feasible
+        self.scored: dict[int, float] = {}
+
+    @abstractmethod
+    def _score(self, masks: list[int]) -> list[float]:
+        """Return the fitness of distinct, feasible subsets that have not been scored."""
+
+    @property
+    def evaluations(self) -> int:
+        return len(self.scored)
+
+    def is_feasible(self, mask: int) -> bool:
+        return mask != 0 or self.empty_is_feasible
+
+    def fitness(self, masks: Sequence[int]) -> list[float]:
+        """Return the fitness of each subset. The new ones are scored in one batch."""
+        scored = self.scored
+        new = [mask for mask in masks if mask not in scored and self.is_feasible(mask)]
+        if new:
+            new = list(dict.fromkeys(new))
+            scored.update(zip(new, self._score(new), strict=True))
+        return [scored.get(mask, -math.inf) for mask in masks]
+
+    def neighbor_fitness(self, mask: int, features: np.ndarray) -> np.ndarray:
+        """Return the fitness of a subset with each of `features` flipped in turn."""
+        return np.array(self.fitness([mask ^ (1 << feature) for feature in features.tolist()]))
+
+
+class StoredObjective(Objective):
+    """An enumerated landscape: fitness indexed by mask, -inf at 0 where that is infeasible."""
+
+    def __init__(self, fitness: np.ndarray) -> None:
+        super().__init__(fitness.size.bit_length() - 1, math.isfinite(fitness[0]))
+        self._look_up = fitness.item
+
+    def _score(self, masks: list[int]) -> list[float]:
+        return list(map(self._look_up, masks))
+
+
+class ModelObjective(Objective):
+    """A model's cross-validated score, computed when it is first asked for."""
+
+    def __init__(self, scorer: "Scorer") -> None:
+        super().__init__(scorer.n_features)
+        self._scorer = scorer
+
+    def _score(self, masks: list[int]) -> list[float]:
+        return self._scorer.fitness_of([features_of(mask) for mask in masks]).tolist()
