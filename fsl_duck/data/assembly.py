@@ -1,0 +1,162 @@
+"""From raw columns to a checked Table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsl_duck.data.identifiers import names_subjects, suspicion
+from fsl_duck.data.kinds import CellReader, Coded
+from fsl_duck.data.limits import MAX_LEVELS, check_encoded
+from fsl_duck.data.missing import USUALLY_MISSING
+from fsl_duck.data.numerals import decimal_mark
+from fsl_duck.data.options import ReadOptions, spelled
+from fsl_duck.data.raw import Column, Declared, RawTable, counted, listed, quoted
+from fsl_duck.data.roles import Roles, assign_roles
+from fsl_duck.data.table import Table
+from fsl_duck.data.target import check_doubtful_classes, read_target
+from fsl_duck.errors import FslDuckError
+
+MAX_FAULTS_SHOWN = 10
+
+
+def assemble(raw: RawTable, options: ReadOptions) -> Table:
+    """Interpret the cells, adding to `raw.notes` whatever was decided on the way."""
+    if raw.row_numbers.size == 0:
+        raise FslDuckError("The table has no data rows. Check that it was saved whole.")
+    roles = assign_roles(raw, options)
+    if not roles.features:
+        raise FslDuckError(
+            "The table has no feature beside its target. Check --separator and --drop."
+        )
+    reader = CellReader(raw, _decimal(raw, roles, options), frozenset(options.missing))
+
+    column = raw.columns[roles.target]
+    target = read_target(reader, column, options.task, roles.target in roles.nominal)
+    target = _without_unlabelled(raw, target)
+    features = _read_features(reader, roles)
+    groups = None if roles.groups is None else _read_groups(reader, raw.columns[roles.groups])
+    settled = roles.target in roles.nominal or column.declared is not Declared.NOTHING
+    raw.notes += check_doubtful_classes(reader, target, settled) + _missing_notes(reader)
+
+    return Table(
+        names=tuple(feature.name for feature in features),
+        values=np.ascontiguousarray(np.array([feature.values for feature in features]).T),
+        levels=tuple(feature.levels for feature in features),
+        target=target.name,
+        y=target.values if target.levels is None else target.values.astype(np.int64),
+        classes=target.levels,
+        group_name=None if groups is None else groups.name,
+        groups=None if groups is None else groups.values.astype(np.int64),
+    )
+
+
+def _decimal(raw: RawTable, roles: Roles, options: ReadOptions) -> str:
+    if given := options.decimal or raw.decimal:
+        return given
+    positions = [at for at in (*roles.features, roles.target) if at not in roles.nominal]
+    mark = decimal_mark(raw, [raw.columns[position] for position in positions])
+    if mark == ",":
+        raw.notes.append("Numbers have decimal commas.")
+    return mark
+
+
+def _without_unlabelled(raw: RawTable, target: Coded) -> Coded:
+    unlabelled = np.isnan(target.values)
+    if unlabelled.any():
+        raw.notes.append(
+            f"Left out {counted(unlabelled.sum(), 'row')} without a label, "
+            f"starting at {raw.place(int(unlabelled.argmax()))}."
+        )
+        raw.keep_rows(~unlabelled)
+    return target._replace(values=target.values[~unlabelled])
+
+
+def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
+    """Return the feature columns, or raise one error that covers every faulty one."""
+    raw = reader.raw
+    features, empty, faults = [], [], []
+    suspects: dict[str, tuple[str, Coded]] = {}
+    for position in roles.features:
+        try:
+            coded = _read_feature(reader, roles, position)
+        except FslDuckError as error:
+            faults.append(str(error))
+            if len(faults) == MAX_FAULTS_SHOWN:
+                break
+            continue
+        if np.isnan(coded.values).all():
+            empty.append(coded.name)
+            continue
+        features.append(coded)
+        if position not in roles.insisted:
+            if seems := suspicion(coded, raw.columns[position].declared, position == 0):
+                suspects[coded.name] = (seems, coded)
+            elif coded.levels is None and names_subjects(coded):
+                raw.notes.append(
+                    f"{quoted(coded.name)} is a feature, as the source declares. If it identifies "
+                    f"subjects, use {spelled('--groups', [coded.name])}."
+                )
+        if coded.name not in suspects and len(coded.levels or ()) > MAX_LEVELS:
+            faults.append(
+                f"{quoted(coded.name)} has {len(coded.levels or ()):,} levels; the limit is "
+                f"{MAX_LEVELS:,}. Use {spelled('--drop', [coded.name])}, or merge rare levels."
+            )
+
+    if suspects:
+        faults.insert(0, _suspects_message(list(suspects.values())))
+    if faults:
+        raise FslDuckError("\n".join(faults))
+    if not features:
+        raise FslDuckError(
+            f"Every feature is empty: {listed(empty)}. Check the file and --missing."
+        )
+    if empty:
+        raw.notes.append(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
+    widths = [len(feature.levels or "1") for feature in features]
+    check_encoded(raw.row_numbers.size, sum(widths), features[int(np.argmax(widths))].name)
+    return features
+
+
+def _read_feature(reader: CellReader, roles: Roles, position: int) -> Coded:
+    column = reader.raw.columns[position]
+    if position in roles.nominal:
+        return reader.nominal(column)
+    return reader.numeric(column) if position in roles.numeric else reader.infer(column)
+
+
+def _suspects_message(suspects: Sequence[tuple[str, Coded]]) -> str:
+    found = "; ".join(f"{quoted(coded.name)} looks like {seems}" for seems, coded in suspects)
+    names = [coded.name for _, coded in suspects]
+    keep = " ".join(
+        spelled("--numeric" if coded.levels is None else "--nominal", [coded.name])
+        for _, coded in suspects
+    )
+    return (
+        f"{found}. A model would learn the rows from such a column, not the subject. "
+        f"Leave {'it' if len(names) == 1 else 'them'} out with {spelled('--drop', names)}, "
+        f"or insist with {keep}. A column that names subjects can be --groups."
+    )
+
+
+def _read_groups(reader: CellReader, column: Column) -> Coded:
+    groups = reader.nominal(column)
+    absent = np.isnan(groups.values)
+    if absent.any():
+        raise FslDuckError(
+            f"{quoted(column.name)} is missing in {reader.raw.place(int(absent.argmax()))}, and "
+            "--groups needs a group for every row. Fill the cell or remove the row."
+        )
+    if len(groups.levels or ()) < 2:
+        raise FslDuckError(
+            f"{quoted(column.name)} has only one group, so no fold can hold one out. "
+            "Choose another column for --groups."
+        )
+    return groups
+
+
+def _missing_notes(reader: CellReader) -> list[str]:
+    words = sorted((reader.missing_among_numbers | reader.missing_among_words) - {""})
+    notes = [f"Read as missing cells: {listed(words)}."] if words else []
+    if doubtful := sorted(reader.missing_among_words & USUALLY_MISSING):
+        notes.append(f"A text column named in --nominal keeps {listed(doubtful)} as a level.")
+    return notes

@@ -1,0 +1,103 @@
+"""Numbers as people write them: either decimal mark, grouped digits, and units."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from fsl_duck.data.raw import Column, RawTable, quoted
+from fsl_duck.errors import FslDuckError
+
+OTHER_MARK = {".": ",", ",": "."}
+MINUS = "\N{MINUS SIGN}"
+SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+ENOUGH_EVIDENCE = 200
+
+
+def _grammar(mark: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{OTHER_MARK[mark]}{SPACERS}]\d{{3}})+"
+    digits = rf"(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+"
+    return re.compile(rf"[-+{MINUS}]?(?:(?:{digits})(?:[eE][-+]?\d+)?|[Ii]nf|[Ii]nfinity|∞)")
+
+
+GRAMMARS = {mark: _grammar(mark) for mark in OTHER_MARK}
+TO_PYTHON = {
+    mark: str.maketrans({mark: ".", MINUS: "-", "∞": "inf", **dict.fromkeys(other + SPACERS)})
+    for mark, other in OTHER_MARK.items()
+}
+WITH_UNIT = re.compile(r"([$€£¥₹]?)\s*([-+]?[.,]?\d(?:[\d.,]*\d)?)\s*([^\d\s.,][^\d]{0,11})?")
+
+
+def parse(text: str, mark: str) -> float:
+    """Return the number that a cell spells with this decimal mark, or NaN."""
+    if GRAMMARS[mark].fullmatch(text):
+        return float(text.translate(TO_PYTHON[mark]))
+    return math.nan
+
+
+def is_numeral(text: str) -> bool:
+    """Tell whether a cell is a number with either decimal mark."""
+    return bool(GRAMMARS["."].fullmatch(text) or GRAMMARS[","].fullmatch(text))
+
+
+def parse_plain(cells: np.ndarray, mark: str) -> np.ndarray:
+    """Convert the cells made of digits, signs and the mark in one step; the rest are NaN.
+
+    The conversion is Python's own, so a float that was written in full comes back exactly.
+    """
+    numbers = np.full(cells.size, np.nan)
+    plain = cells.astype(bool) & ~np.strings.lstrip(cells, f"0123456789{mark}-+eE").astype(bool)
+    chosen = cells if plain.all() else cells[plain]
+    try:
+        with np.errstate(over="ignore"):
+            numbers[plain] = chosen if mark == "." else np.strings.replace(chosen, mark, ".")
+    except ValueError:
+        # Ranges and dates use the same characters.
+        numbers[:] = np.nan
+    return numbers
+
+
+def split_unit(texts: Sequence[str]) -> tuple[list[str], str] | None:
+    """Return the numerals and their unit, if every text is a number with the same unit."""
+    numerals, units = [], set()
+    for text in texts:
+        match = WITH_UNIT.fullmatch(text)
+        if not match:
+            return None
+        numerals.append(match[2])
+        units.add(match[1] + (match[3] or ""))
+    return (numerals, units.pop()) if len(units) == 1 and units != {""} else None
+
+
+def decimal_mark(raw: RawTable, columns: Sequence[Column]) -> str:
+    """Return the mark that the cells prove. 1.234 and 1,234 prove nothing, and are not guessed."""
+    texts = [column for column in columns if column.is_text]
+    proofs = {mark: len(list(islice(_proofs(texts, mark), ENOUGH_EVIDENCE))) for mark in OTHER_MARK}
+    if any(proofs.values()):
+        return "," if proofs[","] > proofs["."] else "."
+
+    for mark in OTHER_MARK.keys() - {raw.likely_decimal}:
+        for column, row, text in _holding(texts, mark):
+            if is_numeral(text):
+                raise FslDuckError(
+                    f"{quoted(text)} in {raw.place(row)} of {quoted(column.name)} is "
+                    f"{parse(text, '.'):g} with --decimal . and {parse(text, ','):g} with "
+                    "--decimal , and no other cell settles it. Give one of the two."
+                )
+    return "."
+
+
+def _proofs(columns: Sequence[Column], mark: str) -> Iterator[str]:
+    """Yield the cells that are numbers with this mark and not with the other."""
+    for _, _, text in _holding(columns, mark):
+        if GRAMMARS[mark].fullmatch(text) and not GRAMMARS[OTHER_MARK[mark]].fullmatch(text):
+            yield text
+
+
+def _holding(columns: Sequence[Column], mark: str) -> Iterator[tuple[Column, int, str]]:
+    needle = np.array(mark, dtype=np.dtypes.StringDType())
+    for column in columns:
+        for row in (np.strings.find(column.cells, needle) >= 0).nonzero()[0]:
+            yield column, row, column.cells[row]

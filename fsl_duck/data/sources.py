@@ -1,0 +1,76 @@
+"""Reading a dataset from wherever it is: a file, a frame, scikit-learn or OpenML."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fsl_duck.data.assembly import assemble
+from fsl_duck.data.files import read_file, refuse_layout_options, unzipped_name
+from fsl_duck.data.frames import from_frame
+from fsl_duck.data.options import ReadOptions
+from fsl_duck.data.published import BUNDLED, read_bundled, read_openml
+from fsl_duck.data.raw import RawTable
+from fsl_duck.data.table import Levels, Table
+from fsl_duck.errors import FslDuckError
+
+OPENML = "openml:"
+DEFAULTS = ReadOptions()
+
+
+class Reading(NamedTuple):
+    """A table, its default name, and a sentence on each thing that the reader decided."""
+
+    name: str
+    table: Table
+    notes: list[str]
+
+
+def read_source(source: str | Path, options: ReadOptions = DEFAULTS) -> Reading:
+    """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first."""
+    name, path = str(source), Path(source).expanduser()
+    if path.exists() and not path.is_dir():
+        return _reading(unzipped_name(path).stem, read_file(path, options), options)
+    if name in BUNDLED:
+        refuse_layout_options(options, "a bundled dataset")
+        if options.task is None and options.target in (None, "target"):
+            options = replace(options, task=BUNDLED[name])
+        return _reading(name, read_bundled(name), options)
+    if name.startswith(OPENML):
+        refuse_layout_options(options, "an OpenML dataset")
+        return _reading(*read_openml(name.removeprefix(OPENML)), options)
+    problem = f"{name} is a folder" if path.is_dir() else f"There is no file {name}"
+    raise FslDuckError(
+        f"{problem}. Give the path of a table, openml:ID, or one of: {', '.join(BUNDLED)}."
+    )
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions = DEFAULTS, name: str = "data") -> Reading:
+    """Read a frame by its dtypes, ignoring its index and leaving it unchanged."""
+    refuse_layout_options(options, "a data frame")
+    return _reading(name, from_frame(frame), options)
+
+
+def describe(table: Table) -> pd.DataFrame:
+    """Return each column's role, kind, number of levels (NA if numeric) and missing cells."""
+    missing = np.isnan(table.values).sum(axis=0).tolist()
+    rows = [
+        (name, "feature", *_kind(levels), count)
+        for name, levels, count in zip(table.names, table.levels, missing, strict=True)
+    ]
+    if table.groups is not None:
+        rows.append((str(table.group_name), "groups", "nominal", np.unique(table.groups).size, 0))
+    rows.append((table.target, "target", *_kind(table.classes), 0))
+    frame = pd.DataFrame(rows, columns=["column", "role", "kind", "levels", "missing"])
+    return frame.astype({"levels": "Int64"})
+
+
+def _kind(levels: Levels) -> tuple[str, int | None]:
+    return ("numeric", None) if levels is None else ("nominal", len(levels))
+
+
+def _reading(name: str, raw: RawTable, options: ReadOptions) -> Reading:
+    table = assemble(raw, options)
+    return Reading(name, table, raw.notes)
