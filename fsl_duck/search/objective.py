@@ -12,6 +12,9 @@ from fsl_duck.search.masks import features_of
 if TYPE_CHECKING:
     from fsl_duck.scoring.scorer import Scorer
 
+# A list of features is far larger than its mask, so wide subsets reach a model in pieces.
+_FEATURES_AT_ONCE = 2**20
+
 
 class Objective(ABC):
     """A fitness to maximize over subsets, given as masks of any width.
@@ -69,4 +72,9 @@ class ModelObjective(Objective):
         self._scorer = scorer
 
     def _score(self, masks: list[int]) -> list[float]:
-        return self._scorer.fitness_of([features_of(mask) for mask in masks]).tolist()
+        size = max(1, _FEATURES_AT_ONCE // self.n_features)
+        fitness: list[float] = []
+        for start in range(0, len(masks), size):
+            subsets = [features_of(mask) for mask in masks[start : start + size]]
+            fitness += self._scorer.fitness_of(subsets).tolist()
+        return fitness
