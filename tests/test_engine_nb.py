@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from engine_checks import check_engine, folds_of
+from generated import TRAITS, generated_table
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.naive_bayes import GaussianNB
+
+from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.scoring.engines import engine_for, nb
+from fsl_duck.scoring.engines.nb_lattice import UNFINISHED, plan_walk, total_over_columns
+
+
+def fold_of(x_train, y_train, x_test, y_test):
+    x_train, x_test = (np.ascontiguousarray(x, dtype=float) for x in (x_train, x_test))
+    y_train, y_test = np.array(y_train), np.array(y_test)
+    n_classes = max(y_train.max(), y_test.max()) + 1
+    return Fold(x_train, y_train, x_test, y_test, np.arange(x_train.shape[1]), int(n_classes))
+
+
+@pytest.mark.parametrize("trait", TRAITS)
+def test_every_subset_matches_sklearn(trait):
+    fold = folds_of(generated_table(trait))[0]
+    assert check_engine(GaussianNB(), fold, range(1, 64)) == 1
+
+
+@pytest.mark.parametrize("smoothing", [0, 1e-3, 2])
+def test_smoothing_follows_each_subsets_most_variable_column(smoothing):
+    table = generated_table("everything", seed=1)
+    table.values[:, 1:5] *= [1, 30, 0.01, 4]
+    assert check_engine(GaussianNB(var_smoothing=smoothing), folds_of(table)[1], range(1, 64)) == 1
+
+
+def test_classes_with_the_same_statistics_go_to_the_first():
+    x = np.random.default_rng(0).normal(size=(10, 3))
+    fold = fold_of(np.vstack([x, x]), [2] * 10 + [1] * 10, x, [0, 1] * 5)
+    assert check_engine(GaussianNB(), fold, range(1, 8)) == 1
+
+
+def test_ties_that_only_rounding_breaks_match_sklearn():
+    # Each class is another's columns rotated, so a row of equal values ties them all on paper.
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(7, 12))
+    x_train = np.vstack([np.roll(x, 4 * label, axis=1) for label in range(3)])
+    x_test = rng.normal(size=(90, 1)).repeat(12, axis=1)
+    fold = fold_of(x_train, np.arange(21) // 7, x_test, np.arange(90) % 3)
+    assert check_engine(GaussianNB(), fold, [0x111 * mask for mask in range(1, 16)]) == 1
+
+
+@pytest.mark.parametrize("value", [0, 0.1, 1e9 / 7])
+def test_subsets_of_constant_columns_match_sklearn(value):
+    x_test = value + np.random.default_rng(0).integers(0, 2, (12, 3))
+    fold = fold_of(np.full((70, 3), value), [1] * 11 + [2] * 40 + [3] * 19, x_test, [1, 2, 3] * 4)
+    assert check_engine(GaussianNB(), fold, range(1, 8)) == 1
+
+
+def test_a_single_training_class_is_always_predicted():
+    x = np.random.default_rng(0).normal(size=(9, 3))
+    assert check_engine(GaussianNB(), fold_of(x[:5], [1] * 5, x[5:], [0, 1, 1, 2]), [1, 3, 7]) == 1
+
+
+def test_many_classes_and_rows_span_several_blocks():
+    fold = folds_of(generated_table("ties", n_rows=1100, n_classes=70))[0]
+    assert check_engine(GaussianNB(), fold, [63, 5, 62, 16], seeds=(0, 1)) == 1
+
+
+def test_high_bits_and_pinned_columns():
+    bits = np.r_[np.arange(62), [ALWAYS] * 8]
+    fold = folds_of(generated_table("nominal", n_columns=70), bits=bits)[0]
+    assert check_engine(GaussianNB(), fold, [2**62 - 1, 0, 2**61, 1, 2**61 + 2**33]) == 1
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    n_rows=st.integers(2, 30),
+    n_levels=st.sampled_from([2, 3, 1000]),
+    scales=st.lists(st.sampled_from([1e-170, 1e-40, 0.1, 1, 1e6, 1e45]), min_size=4, max_size=4),
+    shift=st.sampled_from([0, 1e12]),
+)
+def test_any_magnitudes_match_sklearn(seed, n_rows, n_levels, scales, shift):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(0, n_levels, (n_rows + 11, 4)) * np.array(scales) + shift
+    y = rng.integers(0, 4, n_rows + 11)
+    fold = fold_of(x[:n_rows], y[:n_rows], x[n_rows:], y[n_rows:])
+    assert check_engine(GaussianNB(), fold, rng.permutation(15)[:8] + 1) == 1
+
+
+def test_clear_winners_need_no_second_look(monkeypatch):
+    monkeypatch.delattr(nb, "_winners_in_order")
+    masks = [mask for mask in range(64) if mask.bit_count() > 1]
+    assert check_engine(GaussianNB(), folds_of(generated_table("plain"))[2], masks) == 1
+
+
+@pytest.mark.parametrize("params", [{"priors": [0.2, 0.3, 0.5]}, {"var_smoothing": -1}])
+def test_other_parameters_are_not_covered(params):
+    assert engine_for(GaussianNB(**params), folds_of(generated_table("plain"))[0]) is None
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
+def test_values_that_could_overflow_are_not_covered(value):
+    fold = folds_of(generated_table("plain"))[0]
+    fold.x_test[0, 0] = value
+    assert engine_for(GaussianNB(), fold) is None
+
+
+@given(st.sets(st.integers(0, 40) | st.integers(0, 2**62 - 1), min_size=1))
+def test_the_walk_adds_up_each_masks_bits(chosen):
+    masks, sums, reached = np.array(sorted(chosen)), [0] * 64, {}
+    for depth, bit, subset in plan_walk(masks).tolist():
+        sums[depth + 1] = sums[depth] + (0 if bit == ALWAYS else 2**bit)
+        if subset != UNFINISHED:
+            reached[subset] = sums[depth + 1]
+    assert reached == dict(enumerate(masks.tolist()))
+
+
+def test_consecutive_masks_take_one_step_each():
+    assert len(plan_walk(np.arange(256))) == 256
+
+
+def test_totals_count_pinned_columns_and_whole_blocks():
+    bits, values = np.array([0, ALWAYS, 2, 2]), np.array([1.0, 10, 100, 1000])
+    assert total_over_columns(np.array([0, 3, 4]), bits, values).tolist() == [10, 11, 1110]
