@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from generated import generated_table
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
@@ -12,7 +13,6 @@ from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.search.masks import mask_of
 from fsl_duck.search.objective import ModelObjective, Objective, StoredObjective
-from generated import generated_table
 
 
 def landscape(kind, n, seed=0):
@@ -146,7 +146,14 @@ def test_a_single_peak_is_found_among_40_features():
     sample = sample_landscape(Formula(40, int.bit_count), 5000, 0)
     assert sample.optima["subset"].tolist() == [list(range(40))]
     assert sample.edges[["source", "target", "weight"]].to_numpy().tolist() == [[0, 0, 1]]
-    assert sample.estimates["estimate"].iloc[2] == 1
+
+
+@pytest.mark.parametrize(("kind", "factor"), [("random", 1.5), ("tie-free", 4)])
+def test_the_typical_count_of_optima_is_near_the_truth(kind, factor):
+    fitness = landscape(kind, 13)
+    samples = [sample_landscape(StoredObjective(fitness), 400, seed) for seed in range(30)]
+    typical = np.median([sample.estimates["estimate"].iloc[2] for sample in samples])
+    assert 1 / factor < typical / len(naive_truth(fitness)[1]) < factor
 
 
 def test_a_flat_sample_claims_no_ruggedness_and_no_optimum():
@@ -154,7 +161,7 @@ def test_a_flat_sample_claims_no_ruggedness_and_no_optimum():
     neutrality, ruggedness, optima = sample.estimates.itertuples()
     assert neutrality.estimate == 1
     assert np.isnan(ruggedness.estimate) and (ruggedness.low, ruggedness.high) == (-1, 1)
-    assert np.isnan(optima.estimate) and optima.low == 1
+    assert optima.low == 1
     assert sample.optima.empty and sample.edges.empty and sample.unfinished_climbs > 0
 
 

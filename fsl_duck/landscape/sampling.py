@@ -4,7 +4,6 @@ The budget goes first to independent pairs of neighbors, then to a census of how
 subsets are local optima, and what is left to hill climbs.
 """
 
-from collections.abc import Generator
 from dataclasses import dataclass
 from random import Random
 
@@ -12,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fsl_duck.errors import FslDuckError
+from fsl_duck.landscape.sampling_census import take_census
 from fsl_duck.landscape.sampling_climbs import Budgeted, Climber
-from fsl_duck.landscape.sampling_intervals import Census, optimum_count, rank_correlation, share
+from fsl_duck.landscape.sampling_intervals import optimum_count, rank_correlation, share
 from fsl_duck.search.genetic import random_subset
 from fsl_duck.search.objective import Objective
 
@@ -21,8 +21,6 @@ MIN_BUDGET = 100
 # A climb scores every neighbor at each step. Below this many evaluations a feature, it would
 # rarely finish, and the budget is better spent on pairs.
 CLIMB_BUDGET_PER_FEATURE = 10
-
-Probe = Generator[int, None, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +53,10 @@ def sample_landscape(objective: Objective, budget: int, seed: int) -> Sample:
     draws = [_draw_move(objective, rng) for _ in range(n_pairs)]
     ends = [end for mask, bit in draws for end in (mask, mask ^ 1 << bit)]
     pairs = np.reshape(budgeted.fitness(ends), (-1, 2))
-    ids, undecided = _take_census(budgeted, draws, census_limit)
+    census = take_census(budgeted, draws, census_limit, rng)
 
     climber = Climber(budgeted, rng)
-    for mask in ids:
+    for mask in census.ids:
         climber.climb(mask)
     if can_climb:
         climber.explore()
@@ -66,12 +64,7 @@ def sample_landscape(objective: Objective, budget: int, seed: int) -> Sample:
     estimates = {
         "neutrality": share(int((pairs[:, 0] == pairs[:, 1]).sum()), n_pairs),
         "ruggedness": rank_correlation(pairs, np.random.default_rng(rng.getrandbits(64))),
-        "n_local_optima": optimum_count(
-            Census(n_pairs, len(ids), undecided),
-            objective.n_features,
-            len(climber.plateaus),
-            climber.restart_hits.values(),
-        ),
+        "n_local_optima": optimum_count(census, objective.n_features, len(climber.plateaus)),
     }
     frame = pd.DataFrame(
         map(tuple, estimates.values()), columns=["estimate", "low", "high"], dtype=float
@@ -100,51 +93,3 @@ def _draw_move(objective: Objective, rng: Random) -> tuple[int, int]:
     while not objective.is_feasible(mask ^ 1 << (bit := rng.randrange(objective.n_features))):
         pass
     return mask, bit
-
-
-def _take_census(
-    objective: Objective, draws: list[tuple[int, int]], limit: float
-) -> tuple[list[int], int]:
-    """Return the drawn subsets that are the id of a local optimum, and the number undecided.
-
-    The probes advance together, one subset each a round, so that a round is one batch.
-    """
-    probes = [(mask, _probe(objective, mask, bit)) for mask, bit in draws]
-    ids = []
-    while True:
-        waiting, wanted = [], []
-        for mask, probe in probes:
-            try:
-                wanted.append(next(probe))
-                waiting.append((mask, probe))
-            except StopIteration as verdict:
-                if verdict.value:
-                    ids.append(mask)
-        if not wanted or objective.evaluations + len(wanted) > limit:
-            return ids, len(waiting)
-        objective.fitness(wanted)
-        probes = waiting
-
-
-def _probe(objective: Objective, mask: int, first_bit: int) -> Probe:
-    """Say whether a subset is the lowest member of a local optimum, yielding what it needs scored.
-
-    One fitter neighbor of the plateau, or one lower member, settles it, so most probes end
-    within a few subsets however wide or neutral the landscape is.
-    """
-    n, scored = objective.n_features, objective.scored
-    members, met = [mask], {mask}
-    for member in members:
-        for turn in range(n):
-            neighbor = member ^ 1 << (first_bit + turn) % n
-            if neighbor in met or not objective.is_feasible(neighbor):
-                continue
-            if neighbor not in scored:
-                yield neighbor
-            is_equal = scored[neighbor] == scored[mask]
-            if scored[neighbor] > scored[mask] or (is_equal and neighbor < mask):
-                return False
-            if is_equal:
-                members.append(neighbor)
-                met.add(neighbor)
-    return True

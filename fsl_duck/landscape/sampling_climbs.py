@@ -43,7 +43,6 @@ class Climber:
     def __init__(self, objective: Budgeted, rng: Random) -> None:
         self._objective, self._rng = objective, rng
         self.plateaus: dict[int, list[int]] = {}
-        self.restart_hits: Counter[int] = Counter()
         self.unfinished = 0
         self._hits: Counter[int] = Counter()
         self._edges: Counter[tuple[int, int]] = Counter()
@@ -57,7 +56,6 @@ class Climber:
             for _ in range(objective.budget // objective.n_features):
                 optimum = self.climb(random_subset(objective, self._rng))
                 if optimum is not None:
-                    self.restart_hits[optimum] += 1
                     for _ in range(KICKS_PER_RESTART):
                         optimum = self._kick(optimum)
 

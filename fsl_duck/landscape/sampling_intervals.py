@@ -2,16 +2,20 @@
 
 import math
 import sys
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import betaincinv
+from scipy.special import betaincinv, betaln
+
+from fsl_duck.landscape.sampling_census import Census
 
 _TAIL = 0.025
 _RESAMPLES = 500
 _WEIGHTS_AT_ONCE = 2**20
+_ENOUGH_IDS = 5
+# A probe sees about ten neighbors at most, and says nothing useful about hundreds.
+_EXTRAPOLATION_FEATURES = 64
 
 
 class Estimate(NamedTuple):
@@ -68,35 +72,40 @@ def _weighted_spearman(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (covariance / (level_weights * ranks**2).sum(axis=0)).clip(-1, 1)
 
 
-class Census(NamedTuple):
-    """Of some uniformly drawn subsets, those proven to be an optimum's id, and those in doubt."""
+def optimum_count(census: Census, n_features: int, n_found: int) -> Estimate:
+    """Estimate the number of local optima, of which `n_found` distinct ones are proven.
 
-    trials: int
-    proven: int
-    undecided: int
-
-
-def optimum_count(
-    census: Census, n_features: int, n_found: int, restart_hits: Iterable[int]
-) -> Estimate:
-    """Estimate the number of local optima.
-
-    Each has one id, so their number is a share of all subsets, and `n_found` is a floor under
-    it. Where the census met none, the estimate comes from how often random restarts ended in
-    the same optimum (Chao1). That leans low, so it takes no part in the interval.
+    The interval is that of the share of subsets that are ids, with those in doubt counted
+    against each end. Where the census met too few to count, the estimate is an extrapolation,
+    which takes no part in the interval.
     """
-    rate, low_rate, _ = share(census.proven, census.trials)
+    trials, proven = census.passed.size, len(census.ids)
+    rate, low_rate, _ = share(proven, trials)
     # Two local optima are never neighbors, so at most half of the subsets are ids.
-    high_rate = min(share(census.proven + census.undecided, census.trials)[2], 0.5)
-    low = max(min(_of_all(low_rate, n_features), sys.float_info.max), n_found, 1.0)
+    high_rate = min(share(proven + census.undecided, trials)[2], 0.5)
+    low = math.floor(max(min(_of_all(low_rate, n_features), sys.float_info.max), n_found, 1))
     high = max(_of_all(high_rate, n_features), low)
-    estimate = _of_all(rate, n_features) if census.proven else _chao1(list(restart_hits))
-    estimate = min(max(estimate, low), high)
+    if proven < _ENOUGH_IDS and n_features <= _EXTRAPOLATION_FEATURES:
+        rate = _extrapolated_rate(census, n_features)
+    estimate = min(max(_of_all(rate, n_features), low), high)
     return Estimate(
-        estimate if (census.proven or n_found) and math.isfinite(estimate) else None,
-        float(math.floor(low)),
+        float(round(estimate)) if rate and math.isfinite(estimate) else None,
+        float(low),
         float(math.ceil(high)) if math.isfinite(high) else None,
     )
+
+
+def _extrapolated_rate(census: Census, n_features: int) -> float:
+    """Return the chance of passing all neighbors, from how many the probes passed.
+
+    Each subset passes a neighbor with its own chance, taken to follow Beta(a, a) with the most
+    likely a. That is exact for a random landscape (a = 1) and for an additive one (a infinite).
+    """
+    outcomes, counts = np.unique([census.passed, census.ruled_out], axis=1, return_counts=True)
+    shapes = np.geomspace(1, 1e6, 400)
+    likelihood = betaln(shapes + outcomes[0][:, None], shapes + outcomes[1][:, None])
+    shape = shapes[(counts @ (likelihood - betaln(shapes, shapes))).argmax()]
+    return math.exp(betaln(shape + n_features, shape) - betaln(shape, shape))
 
 
 def _of_all(rate: float, n_features: int) -> float:
@@ -105,8 +114,3 @@ def _of_all(rate: float, n_features: int) -> float:
         return math.ldexp(rate, n_features)
     except OverflowError:
         return math.inf
-
-
-def _chao1(hits: list[int]) -> float:
-    once, twice = hits.count(1), hits.count(2)
-    return len(hits) + once * (once - 1) / (2 * (twice + 1))
