@@ -80,11 +80,13 @@ def success_chance(fitness: np.ndarray, start: int) -> float:
     reach = np.zeros(fitness.size)
     reach[start] = 1.0
     frontier = np.array([start])
-    chance = 0.0
+    success = failure = 0.0
     while frontier.size:
-        chance += reach[frontier[fitness[frontier] == best]].sum()
         top, ties = _best_steps(fitness, frontier, start, bits)
         moving = top > fitness[frontier]
+        ends = frontier[~moving]
+        success += reach[ends[fitness[ends] == best]].sum()
+        failure += reach[ends[fitness[ends] < best]].sum()
         frontier, ties = frontier[moving], ties[moving]
         share = reach[frontier] / np.bitwise_count(ties)
         reached = []
@@ -94,7 +96,8 @@ def success_chance(fitness: np.ndarray, start: int) -> float:
             reached.append(targets[reach[targets] == 0])
             reach[targets] += share[taken]
         frontier = np.sort(np.concatenate(reached))
-    return min(float(chance), 1.0)
+    # The two add up to 1 only within rounding, and a certain success must be exactly 1.
+    return float(success / (success + failure))
 
 
 def _best_steps(
