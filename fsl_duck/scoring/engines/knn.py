@@ -15,11 +15,12 @@ from threadpoolctl import ThreadpoolController
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, knn_routines, only_changes
-from fsl_duck.scoring.engines.knn_brute import brute_force_predictions
-from fsl_duck.scoring.engines.knn_neighbors import UNDECIDED
-from fsl_duck.scoring.engines.knn_screen import MOST_NEIGHBORS, screen
-from fsl_duck.scoring.engines.knn_tree import tree_predictions
-from fsl_duck.scoring.engines.nb_lattice import narrowed, plan_walk, total_over_columns
+from fsl_duck.scoring.engines.knn_ballot import MOST_NEIGHBORS
+from fsl_duck.scoring.engines.knn_brute import search_brute_force
+from fsl_duck.scoring.engines.knn_neighbors import UNDECIDED, Queries
+from fsl_duck.scoring.engines.knn_screen import families_of, screen
+from fsl_duck.scoring.engines.knn_tree import search_trees
+from fsl_duck.scoring.engines.nb_lattice import narrowed, total_over_columns
 
 MOST_TREE_COLUMNS = 15
 
@@ -27,11 +28,12 @@ MOST_TREE_COLUMNS = 15
 LARGEST_VALUE = 1e15
 SMALLEST_VALUE = 1e-100
 
-# The screen looks at all pairs of rows. It beats a tree on few rows, if subsets share the work.
-MOST_SCREENED_ROWS = 10_000
-FEWEST_SCREENED_SUBSETS = 4
+# A query of a tree takes about as long as a pass of the screen over this many training rows.
+ROWS_PER_TREE_QUERY = 8000
 
-PREDICTIONS_AT_ONCE = 2**18
+# A batch's predictions are written a test row at a time, and should stay in the cache.
+SUBSETS_AT_ONCE = 1024
+PREDICTIONS_AT_ONCE = 2**22
 
 
 def covers(estimator: Any, fold: Fold) -> bool:
@@ -54,9 +56,10 @@ def covers(estimator: Any, fold: Fold) -> bool:
 def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
     counts = np.empty((masks.size, 2, fold.n_classes), np.int32)
     proven = np.empty(masks.size, bool)
-    n_batches = -(-masks.size // max(16, PREDICTIONS_AT_ONCE // fold.y_test.size))
+    order = np.argsort(masks)
+    size = np.clip(PREDICTIONS_AT_ONCE // fold.y_test.size, 1, SUBSETS_AT_ONCE)
     with _one_blas_thread():
-        for batch in np.array_split(np.argsort(masks), n_batches):
+        for batch in np.split(order, range(size, masks.size, size)):
             predictions = _predict(estimator, narrowed(fold, masks[batch]), masks[batch])
             proven[batch] = predictions.min(axis=1) != UNDECIDED
             counts[batch] = count_predictions(fold, predictions.clip(0))
@@ -64,50 +67,32 @@ def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> T
 
 
 def _predict(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
-    """Return labels by (subset, test row) for ascending masks, or UNDECIDED."""
-    k, n_rows = int(estimator.n_neighbors), len(fold.x_train)
+    """Return labels by (subset, test row), or UNDECIDED."""
+    k = int(estimator.n_neighbors)
     by_column = np.ascontiguousarray(fold.x_train.T)
     brute_force, exact = _uses_brute_force(estimator, fold, masks), _never_rounds(fold, masks)
-
     predictions = np.full((masks.size, fold.y_test.size), UNDECIDED, np.int32)
-    screened = np.flatnonzero(brute_force | (n_rows <= MOST_SCREENED_ROWS))
-    if k <= MOST_NEIGHBORS and screened.size >= FEWEST_SCREENED_SUBSETS:
-        predictions[screened] = screen(
-            by_column,
-            fold.y_train,
-            fold.x_test,
-            fold.column_bits,
-            plan_walk(masks[screened]),
-            brute_force[screened],
-            k,
-            fold.n_classes,
-        )
 
-    chunk = get_config()["pairwise_dist_chunk_size"]
-    n_levels = int(np.log2(max(1, (n_rows - 1) / estimator.leaf_size)) + 1)
-    for subset in np.flatnonzero(predictions.min(axis=1) == UNDECIDED):
-        rows = np.flatnonzero(predictions[subset] == UNDECIDED)
-        query = (
-            fold.y_train,
-            fold.x_test,
-            fold.columns(masks[subset]),
-            rows,
-            k,
-            fold.n_classes,
-            exact[subset],
-        )
-        if brute_force[subset]:
-            predictions[subset, rows] = brute_force_predictions(fold.x_train, *query, chunk)
-        elif exact[subset] or knn_routines.tree_rounds_each_step():
-            predictions[subset, rows] = tree_predictions(by_column, *query, n_levels, 2.0)
+    families = families_of(fold, masks)
+    if k <= MOST_NEIGHBORS and _screen_pays(fold, len(families.members), brute_force):
+        screen(fold, by_column, families, brute_force, k, predictions)
+
+    left = predictions.min(axis=1) == UNDECIDED
+    by_tree = left & ~brute_force & (exact | knn_routines.tree_rounds_each_step())
+    queries = Queries(fold, masks, exact, k, predictions)
+    if by_tree.any():
+        n_levels = int(np.log2(max(1, (len(fold.x_train) - 1) / estimator.leaf_size)) + 1)
+        search_trees(queries, np.flatnonzero(by_tree), by_column, n_levels, 2.0)
+    if (left & brute_force).any():
+        chunk = get_config()["pairwise_dist_chunk_size"]
+        search_brute_force(queries, np.flatnonzero(left & brute_force), chunk)
     return predictions
 
 
 def _moderate(x: np.ndarray) -> bool:
     sizes = np.abs(x)
-    return x.size > 0 and bool(
-        ((sizes <= LARGEST_VALUE) & (sizes >= SMALLEST_VALUE) | (x == 0)).all()
-    )
+    within = (sizes >= SMALLEST_VALUE) & (sizes <= LARGEST_VALUE) | (x == 0)
+    return x.dtype == np.float64 and x.size > 0 and bool(within.all())
 
 
 def _uses_brute_force(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
@@ -115,6 +100,13 @@ def _uses_brute_force(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarr
         return np.full(masks.size, estimator.algorithm == "brute")
     widths = total_over_columns(masks, fold.column_bits, np.ones(fold.column_bits.size))
     return (widths > MOST_TREE_COLUMNS) | (estimator.n_neighbors >= len(fold.x_train) // 2)
+
+
+def _screen_pays(fold: Fold, n_families: int, brute_force: np.ndarray) -> bool:
+    """Compare a test row's cost: the screen makes a pass for each column and for each family."""
+    n_rows, n_columns = fold.x_train.shape
+    searches = np.where(brute_force, n_rows * (1 + n_columns / 4), ROWS_PER_TREE_QUERY)
+    return n_rows * (n_columns + n_families) < searches.sum()
 
 
 def _never_rounds(fold: Fold, masks: np.ndarray) -> np.ndarray:

@@ -3,15 +3,29 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.scoring.engines.knn_routines import heap_push
-from fsl_duck.scoring.engines.nb_lanes import as_bits, load, lowest_bit, repeat
+from fsl_duck.scoring.engines.nb_lanes import as_bits, inlined, load, lowest_bit, repeat
 
 # Distances are computed and compared this many at once. Their arrays need as many spare cells.
 LANES = 16
 
 UNDECIDED = -1
+
+
+class Queries(NamedTuple):
+    """Subsets of a fold, and their labels by (subset, test row), some still UNDECIDED.
+
+    `exact` marks the subsets on whose columns no distance is ever rounded.
+    """
+
+    fold: Fold
+    masks: np.ndarray
+    exact: np.ndarray
+    k: int
+    predictions: np.ndarray
 
 
 class Neighbors(NamedTuple):
@@ -21,7 +35,22 @@ class Neighbors(NamedTuple):
     labels: np.ndarray
 
 
-@njit(inline="always")
+@register_jitable
+def open_question(queries: Queries, subset: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return a subset's undecided test rows, and its columns."""
+    bits, predictions = queries.fold.column_bits, queries.predictions[subset]
+    rows, columns = np.empty(predictions.size, np.int64), np.empty(bits.size, np.int64)
+    n_rows = n_columns = 0
+    for row, label in enumerate(predictions):
+        rows[n_rows] = row
+        n_rows += label == UNDECIDED
+    for column, bit in enumerate(bits):
+        columns[n_columns] = column
+        n_columns += 1 if bit == ALWAYS else queries.masks[subset] >> bit & 1
+    return rows[:n_rows], columns[:n_columns]
+
+
+@inlined
 def offer(
     heap: Neighbors, distances: np.ndarray, labels: np.ndarray, start: int, stop: int
 ) -> None:
@@ -43,7 +72,7 @@ def offer(
             )
 
 
-@njit(inline="always")
+@inlined
 def commonest(labels: np.ndarray, votes: np.ndarray) -> int:
     """Return the commonest label, the lowest if several are. `votes` is all zero, and stays so."""
     winner = labels[0]

@@ -1,7 +1,9 @@
 """Votes that no tie and no rounding can change, from distances shared between subsets.
 
 Squared distances add over features, so each test row walks the subsets with one float32 vector
-addition a subset. A training row is then surely a neighbor, surely not one, or borderline.
+addition a subset. Subsets that differ only in a few minor features form a family. None of them has
+its k-th neighbor farther off than with all those features, and no row is nearer than with none of
+them. So a family looks at every training row once, and its members only at a shortlist.
 """
 
 from typing import NamedTuple
@@ -9,193 +11,185 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fsl_duck.scoring.engines.knn_neighbors import LANES, UNDECIDED
-from fsl_duck.scoring.engines.nb_lanes import as_bits, count_bits, load, lowest_bit, repeat, store
-from fsl_duck.scoring.engines.nb_lattice import UNFINISHED
+from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.scoring.engines.knn_ballot import (
+    WORD,
+    Ballot,
+    blank_ballot,
+    gather,
+    kth_minimum,
+    vote,
+)
+from fsl_duck.scoring.engines.knn_neighbors import LANES
+from fsl_duck.scoring.engines.nb_lanes import inlined, load, repeat, store
+from fsl_duck.scoring.engines.nb_lattice import UNFINISHED, plan_walk, step_at
 
-# The k-th distance is first bounded by the k-th of the lanes' minima.
-MOST_NEIGHBORS = LANES
+MINOR_BITS = 4
+ABSENT = -1
 
-# Training rows are padded, at an infinite distance, to fill words of one bit a row.
-WORD = 4 * LANES
+# The term before that of the ALWAYS columns is the sum of the minor features' terms.
+ALL_MINOR = ALWAYS - 1
 
 EPSILON_32, EPSILON_64 = 2.0**-23, 2.0**-52
 UNDERFLOW = 1e-35
 
 
-class Ballot(NamedTuple):
-    """Scratch space for one vote. The counts by class are zero between votes."""
+class Families(NamedTuple):
+    """Subsets under new bits: ALWAYS for a feature in all of them, the lowest for minor features.
 
-    minima: np.ndarray
-    candidates: np.ndarray
-    nearest: np.ndarray
-    sure: np.ndarray
-    borderline: np.ndarray
+    `steps` walks the families and `member_steps` the minor bits within one. `members` gives the
+    subset, or ABSENT, by (family, member).
+    """
+
+    column_bits: np.ndarray
+    steps: np.ndarray
+    member_steps: np.ndarray
+    members: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+class Walk(NamedTuple):
+    """Squared distances to some training rows: each bit's terms, and the stack of partial sums."""
+
+    terms: np.ndarray
+    sums: np.ndarray
+    labels: np.ndarray
+
+
+def families_of(fold: Fold, masks: np.ndarray) -> Families:
+    """Group subsets. The minor features are the least variable, which keeps shortlists short."""
+    varying = np.bitwise_or.reduce(masks) ^ np.bitwise_and.reduce(masks)
+    spreads = np.bincount(fold.column_bits - ALWAYS, fold.x_train.var(axis=0))[1:]
+    column_bits, renamed = np.full_like(fold.column_bits, ALWAYS), np.zeros_like(masks)
+    bits = [bit for bit in set(fold.column_bits) if bit != ALWAYS and varying >> bit & 1]
+    for new, old in enumerate(sorted(bits, key=lambda bit: spreads[bit])):
+        column_bits[fold.column_bits == old] = new
+        renamed |= (masks >> old & 1) << new
+    heads, family = np.unique(renamed >> MINOR_BITS << MINOR_BITS, return_inverse=True)
+    tails, member = np.unique(renamed % 2**MINOR_BITS, return_inverse=True)
+    members = np.full((heads.size, tails.size), ABSENT)
+    members[family, member] = np.arange(masks.size)
+    return Families(column_bits, plan_walk(heads), plan_walk(tails), members)
+
+
 def screen(
+    fold: Fold,
     by_column: np.ndarray,
-    y_train: np.ndarray,
-    x_test: np.ndarray,
-    column_bits: np.ndarray,
-    steps: np.ndarray,
+    families: Families,
     brute_force: np.ndarray,
     k: int,
-    n_classes: int,
-) -> np.ndarray:
-    """Return labels by (subset, test row), and UNDECIDED where borderline rows could sway the vote.
+    predictions: np.ndarray,
+) -> None:
+    """Write labels by (subset, test row), and UNDECIDED where ties or rounding could sway a vote.
 
     `by_column` is the transposed training matrix, and `brute_force` marks the subsets for which
     scikit-learn would use it.
     """
-    n_terms, size = 1, -(-y_train.size // WORD) * WORD
-    for bit in column_bits:
-        n_terms = max(n_terms, bit + 2)
-    terms, sums = np.zeros((n_terms, size), np.float32), np.zeros((n_terms + 1, size), np.float32)
-    sums[0, y_train.size :] = np.inf
-    norm_terms, norms = np.empty(n_terms), np.zeros(n_terms + 1)
-    ballot = Ballot(
-        np.empty(LANES, np.float32),
-        np.empty(size + 1, np.uint32),
-        np.empty(k, np.float32),
-        np.zeros(n_classes, np.int64),
-        np.zeros(n_classes, np.int64),
+    size = -(-fold.y_train.size // WORD) * WORD
+    n_bits = max(MINOR_BITS, families.column_bits.max() + 1)
+    everyone, shortlist = (
+        Walk(
+            np.zeros((bits + 2, size), np.float32),
+            np.zeros((bits + 3, size), np.float32),
+            fold.y_train.astype(np.uint32),
+        )
+        for bits in (n_bits, MINOR_BITS)
     )
+    everyone.sums[0, fold.y_train.size :] = np.inf
+    ballot = blank_ballot(size, k, fold.n_classes)
+    _screen(by_column, fold.x_test, families, brute_force, everyone, shortlist, ballot, predictions)
+
+
+@njit(cache=True, nogil=True)
+def _screen(
+    by_column: np.ndarray,
+    x_test: np.ndarray,
+    families: Families,
+    brute_force: np.ndarray,
+    everyone: Walk,
+    shortlist: Walk,
+    ballot: Ballot,
+    predictions: np.ndarray,
+) -> None:
     # Each margin is twice what two distances can be off by together. Ours is rounded to float32
     # once a column and once a step. Brute force loses digits of (|x| + |y|)², which is at most
     # 8 |x|² plus twice the distance.
-    relative = 2 * EPSILON_32 * (column_bits.size + n_terms + 2)
-    cancellation = 16 * EPSILON_64 * (column_bits.size + 4)
+    relative = 2 * EPSILON_32 * (len(by_column) + len(everyone.terms) + 2)
+    cancellation = 16 * EPSILON_64 * (len(by_column) + 4)
+    norm_terms, norms = np.empty(len(everyone.terms)), np.zeros(len(everyone.sums))
 
-    predictions = np.empty((brute_force.size, len(x_test)), np.int32)
     for row in range(len(x_test)):
-        _measure(by_column, x_test[row], column_bits, terms, norm_terms)
-        for step in range(len(steps)):
-            depth, bit, subset = steps[step, 0], steps[step, 1], steps[step, 2]
-            _add(sums, depth, terms, bit if depth else n_terms - 1, ballot.minima)
+        _measure(by_column, x_test[row], families.column_bits, everyone.terms, norm_terms)
+        for step in range(len(families.steps)):
+            depth, bit, family = step_at(families.steps, step)
+            _add(everyone, depth, bit, everyone.sums.shape[1], ballot.minima)
             norms[depth + 1] = norms[depth] + norm_terms[bit]
-            if subset != UNFINISHED:
-                absolute = UNDERFLOW + brute_force[subset] * cancellation * norms[depth + 1]
-                predictions[subset, row] = _vote(
-                    sums, depth + 1, y_train, relative, absolute, ballot
-                )
-    return predictions
+            if family == UNFINISHED:
+                continue
+            lost = cancellation * (norms[depth + 1] + norm_terms[ALL_MINOR])
+            size = _draw_shortlist(
+                everyone, depth + 1, shortlist, ballot, 3 * relative, lost + UNDERFLOW
+            )
+            for turn in range(len(families.member_steps)):
+                level, minor_bit, member = step_at(families.member_steps, turn)
+                _add(shortlist, level, minor_bit, size, ballot.minima)
+                subset = ABSENT if member == UNFINISHED else families.members[family, member]
+                if subset != ABSENT:
+                    distances = shortlist.sums[level + 1][:size]
+                    absolute = lost * brute_force[subset] + UNDERFLOW
+                    predictions[subset, row] = vote(
+                        ballot, distances, shortlist.labels, relative, absolute
+                    )
 
 
-@njit
+@inlined
 def _measure(
     by_column: np.ndarray, point: np.ndarray, bits: np.ndarray, terms: np.ndarray, norms: np.ndarray
 ) -> None:
     """Write each bit's share of a point's squared distances, and of its squared length."""
-    for bit in bits:
+    for bit in range(len(terms)):
         terms[bit][:], norms[bit] = 0, 0
     for column, bit in enumerate(bits):
         term, values, value = terms[bit], by_column[column], point[column]
         norms[bit] += value * value
         for row in range(values.size):
             term[row] += np.float32((values[row] - value) * (values[row] - value))
+    for bit in range(MINOR_BITS):
+        total, term = terms[ALL_MINOR], terms[bit]
+        norms[ALL_MINOR] += norms[bit]
+        for row in range(term.size):
+            total[row] += term[row]
 
 
-@njit(inline="always")
-def _add(sums: np.ndarray, depth: int, terms: np.ndarray, bit: int, minima: np.ndarray) -> None:
-    """Take a step of the walk, and keep the least distance that passed through each lane."""
-    size = sums.shape[1]
+@inlined
+def _add(walk: Walk, depth: int, bit: int, size: int, minima: np.ndarray) -> None:
+    """Take a step over `size` rows, and keep the least distance that passed through each lane."""
+    partial, term, totals = walk.sums[depth], walk.terms[bit], walk.sums[depth + 1]
     least = repeat(np.float32(np.inf), LANES)
     for word in range(0, size, WORD):
         for row in range(word, word + WORD, LANES):
-            total = load(sums, depth * size + row, LANES) + load(terms, bit * size + row, LANES)
-            store(sums, (depth + 1) * size + row, total)
+            total = load(partial, row, LANES) + load(term, row, LANES)
+            store(totals, row, total)
             least = min(least, total)
     store(minima, 0, least)
 
 
-@njit(inline="always")
-def _vote(
-    sums: np.ndarray, depth: int, y: np.ndarray, relative: float, absolute: float, ballot: Ballot
+@inlined
+def _draw_shortlist(
+    everyone: Walk, depth: int, shortlist: Walk, ballot: Ballot, relative: float, absolute: float
 ) -> int:
-    k = ballot.nearest.size
-    reach = _kth_minimum(ballot.minima, k) * (1 + relative) + absolute
-    n_candidates = _gather(sums, depth, np.float32(reach), ballot.candidates)
+    """Copy the rows that a family's members could choose, and return their padded number.
 
-    # Most rows lie among one class, which has a majority whichever candidates are left out.
-    label, n_alike = y[ballot.candidates[0]], 0
-    for candidate in range(n_candidates):
-        n_alike += y[ballot.candidates[candidate]] == label
-    if 2 * (k - (n_candidates - n_alike)) > k:
-        return label
-
-    kth = _kth_distance(sums, depth, n_candidates, ballot)
-    margin = kth * relative + absolute
-    n_open, n_borderline = k, 0
-    for candidate in range(n_candidates):
-        row = ballot.candidates[candidate]
-        sure = sums[depth, row] < kth - margin
-        borderline = (sums[depth, row] <= kth + margin) ^ sure
-        ballot.sure[y[row]] += sure
-        ballot.borderline[y[row]] += borderline
-        n_open -= sure
-        n_borderline += borderline
-    return _certain_winner(ballot, n_open, n_borderline)
-
-
-@njit(inline="always")
-def _kth_minimum(minima: np.ndarray, k: int) -> float:
-    lanes, kth = load(minima, 0, LANES), np.float32(np.inf)
-    for lane in range(LANES):
-        rank = count_bits(as_bits(lanes <= repeat(minima[lane], LANES)))
-        kth = min(kth, minima[lane] if rank >= k else np.float32(np.inf))
-    return kth
-
-
-@njit(inline="always")
-def _gather(sums: np.ndarray, depth: int, reach: float, candidates: np.ndarray) -> int:
-    """List the training rows within reach, and return their number."""
-    size, limit, count = sums.shape[1], repeat(reach, LANES), 0
-    for word in range(0, size, WORD):
-        within = 0
-        for lane in range(0, WORD, LANES):
-            within |= as_bits(load(sums, depth * size + word + lane, LANES) <= limit) << lane
-        # Most words hold a row or none. Writing regardless spares a branch that is hard to guess.
-        while True:
-            candidates[np.uint64(count)] = word + lowest_bit(within)
-            count += within != 0
-            within &= within - 1
-            if not within:
-                break
-    return count
-
-
-@njit(inline="always")
-def _kth_distance(sums: np.ndarray, depth: int, n_candidates: int, ballot: Ballot) -> float:
-    nearest = ballot.nearest
-    nearest[:] = np.inf
-    for candidate in range(n_candidates):
-        distance = sums[depth, ballot.candidates[candidate]]
-        for rank in range(nearest.size):
-            nearest[rank], distance = min(nearest[rank], distance), max(nearest[rank], distance)
-    return nearest[-1]
-
-
-@njit(inline="always")
-def _certain_winner(ballot: Ballot, n_open: int, n_borderline: int) -> int:
-    """Return the class that wins however borderline rows fill the open places; clear the counts.
-
-    Its fewest votes must beat every other class's most. A standing is a class's votes with its
-    label as the last digit, reversed, because the lowest label wins a tied vote.
+    The family's own distances, at `depth`, become the shortlist's ALWAYS term.
     """
-    n_classes = ballot.sure.size
-    assured = hoped = second_hoped = 0
-    for label in range(n_classes):
-        sure, borderline, digit = (
-            ballot.sure[label],
-            ballot.borderline[label],
-            n_classes - 1 - label,
-        )
-        ballot.sure[label] = ballot.borderline[label] = 0
-        fewest = (sure + max(0, n_open - (n_borderline - borderline))) << 32 | digit
-        most = (sure + min(n_open, borderline)) << 32 | digit
-        assured = max(assured, fewest)
-        hoped, second_hoped = max(hoped, most), max(second_hoped, min(hoped, most))
-    # Only the class with the highest hope can be assured of more than the second highest.
-    return n_classes - 1 - (assured & 0xFFFFFFFF) if assured > second_hoped else UNDECIDED
+    own = everyone.sums[depth]
+    _add(everyone, depth, ALL_MINOR, own.size, ballot.minima)
+    count = gather(ballot, own, kth_minimum(ballot) * (1 + relative) + absolute)
+    for place in range(count):
+        row = ballot.candidates[place]
+        shortlist.labels[place] = everyone.labels[row]
+        shortlist.terms[ALWAYS, place] = own[row]
+        for bit in range(MINOR_BITS):
+            shortlist.terms[bit, place] = everyone.terms[bit, row]
+    size = -(-count // WORD) * WORD
+    shortlist.terms[ALWAYS][count:size] = np.inf
+    return size

@@ -8,10 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
-from fsl_duck.scoring.engines.knn_neighbors import LANES, Neighbors, commonest, offer
+from fsl_duck.scoring.engines.knn_neighbors import (
+    LANES,
+    Neighbors,
+    Queries,
+    commonest,
+    offer,
+    open_question,
+)
 from fsl_duck.scoring.engines.knn_routines import partition
-from fsl_duck.scoring.engines.nb_lanes import lane_sum, load, repeat, store
+from fsl_duck.scoring.engines.nb_lanes import inlined, lane_sum, load, repeat, store
 
 # Boxes and points are padded with zeros to a multiple of this many columns.
 BOX_LANES = 4
@@ -48,40 +56,27 @@ class Search(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def tree_predictions(
-    by_column: np.ndarray,
-    y_train: np.ndarray,
-    x_test: np.ndarray,
-    columns: np.ndarray,
-    rows: np.ndarray,
-    k: int,
-    n_classes: int,
-    exact: bool,
-    n_levels: int,
-    power: float,
-) -> np.ndarray:
-    """Return the label of some test rows. `by_column` is the transposed training matrix."""
-    tree = _grow(by_column, y_train, columns, n_levels)
-    search = Search(
-        np.zeros(tree.lows.shape[1]),
-        Neighbors(np.empty(k), np.empty(k, np.intp)),
-        np.empty(n_levels + 1, np.int64),
-        np.empty(n_levels + 1),
-        np.empty((y_train.size >> (n_levels - 1)) + 1 + 2 * LANES),
-        exact,
-        power,
-    )
-    votes = np.zeros(n_classes, np.int64)
-    predictions = np.empty(rows.size, np.int64)
-    for query, row in enumerate(rows):
-        for place, column in enumerate(columns):
-            search.point[place] = x_test[row, column]
-        _find_neighbors(tree, search)
-        predictions[query] = commonest(search.heap.labels, votes)
-    return predictions
+def search_trees(
+    queries: Queries, subsets: np.ndarray, by_column: np.ndarray, n_levels: int, power: float
+) -> None:
+    """Label the undecided rows of some subsets. `by_column` is the transposed training matrix."""
+    fold, heap = queries.fold, Neighbors(np.empty(queries.k), np.empty(queries.k, np.intp))
+    nodes, bounds = np.empty(n_levels + 1, np.int64), np.empty(n_levels + 1)
+    leaf_distances = np.empty((fold.y_train.size >> (n_levels - 1)) + 1 + 2 * LANES)
+    votes = np.zeros(fold.n_classes, np.int64)
+    for subset in subsets:
+        rows, columns = open_question(queries, subset)
+        tree = _grow(by_column, fold.y_train, columns, n_levels)
+        point = np.zeros(tree.lows.shape[1])
+        search = Search(point, heap, nodes, bounds, leaf_distances, queries.exact[subset], power)
+        for row in rows:
+            for place, column in enumerate(columns):
+                point[place] = fold.x_test[row, column]
+            _find_neighbors(tree, search)
+            queries.predictions[subset, row] = commonest(heap.labels, votes)
 
 
-@njit
+@register_jitable
 def _grow(by_column: np.ndarray, y: np.ndarray, columns: np.ndarray, n_levels: int) -> Tree:
     """Halve each node at the median of its widest column, the first of them if several are."""
     n_nodes, width = (1 << n_levels) - 1, -(-columns.size // BOX_LANES) * BOX_LANES
@@ -110,7 +105,8 @@ def _grow(by_column: np.ndarray, y: np.ndarray, columns: np.ndarray, n_levels: i
             tree.starts[2 * node + 1], tree.stops[2 * node + 1] = start, start + half
             tree.starts[2 * node + 2], tree.stops[2 * node + 2] = start + half, stop
 
-    for position, row in enumerate(order):
+    for position in range(y.size):
+        row = order[position]
         tree.labels[position] = y[row]
         for place in range(columns.size):
             tree.values[place, position] = points[row, place]
@@ -118,7 +114,7 @@ def _grow(by_column: np.ndarray, y: np.ndarray, columns: np.ndarray, n_levels: i
     return tree
 
 
-@njit(inline="always")
+@inlined
 def _fit_box(tree: Tree, node: int, points: np.ndarray, order: np.ndarray) -> int:
     """Shrink a node's box onto its points, and return the first of its widest columns."""
     width = points.shape[1]
@@ -137,7 +133,7 @@ def _fit_box(tree: Tree, node: int, points: np.ndarray, order: np.ndarray) -> in
     return widest
 
 
-@njit(inline="always")
+@inlined
 def _find_neighbors(tree: Tree, search: Search) -> None:
     """Fill the heap depth first, the nearer child first and the left one if they are level."""
     nodes, bounds, distances = search.waiting_nodes, search.waiting_bounds, search.heap.distances
@@ -165,7 +161,7 @@ def _find_neighbors(tree: Tree, search: Search) -> None:
         n_waiting += 2
 
 
-@njit(inline="always")
+@inlined
 def _search_leaf(tree: Tree, search: Search, node: int) -> None:
     start, stop = tree.starts[node], tree.stops[node]
     n_columns, stride = tree.values.shape
@@ -180,7 +176,7 @@ def _search_leaf(tree: Tree, search: Search, node: int) -> None:
     offer(search.heap, search.leaf_distances, tree.labels, start, stop)
 
 
-@njit(inline="always")
+@inlined
 def _bound(tree: Tree, search: Search, node: int) -> float:
     """Return the squared distance from the point to a node's box, up to rounding."""
     width = search.point.size
@@ -194,12 +190,12 @@ def _bound(tree: Tree, search: Search, node: int) -> float:
     return lane_sum(total)
 
 
-@njit(inline="always")
+@inlined
 def _too_close(search: Search, one: float, other: float) -> bool:
     return not search.exact and abs(one - other) < CLEAR_GAP * search.point.size * one
 
 
-@njit
+@register_jitable
 def _rounded_bound(tree: Tree, search: Search, node: int) -> float:
     """Return `_bound` with scikit-learn's rounding: in column order, with the C library's `pow`.
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from fsl_duck.scoring.engines import HITS, PREDICTED
-from fsl_duck.scoring.engines.nb_lanes import as_bits, load, repeat, store, where
-from fsl_duck.scoring.engines.nb_lattice import UNFINISHED
+from fsl_duck.scoring.engines.nb_lanes import as_bits, inlined, load, repeat, store, where
+from fsl_duck.scoring.engines.nb_lattice import UNFINISHED, step_at
 
 EPSILON = 2.0**-52
 
@@ -45,7 +46,7 @@ def count_winners(
     counts = np.zeros((n_subsets, 2, n_classes), np.int32)
     doubtful = np.zeros(n_subsets, np.bool_)
     n_terms = 1
-    for bit in model.bits:
+    for bit in steps[:, 1]:
         n_terms = max(n_terms, bit + 2)
 
     block = LANES * max(1, BLOCK_CELLS // (LANES * n_seen))
@@ -55,7 +56,7 @@ def count_winners(
         terms = _terms(model, start, truth.size, n_terms)
         sums = np.zeros((n_terms + 1, terms.shape[1]))
         for step in range(len(steps)):
-            depth, bit, subset = steps[step, 0], steps[step, 1], steps[step, 2]
+            depth, bit, subset = step_at(steps, step)
             close = _add_and_rank(model, sums, depth, terms, bit if depth else n_terms - 1, winners)
             if subset != UNFINISHED:
                 doubtful[subset] |= close
@@ -66,7 +67,7 @@ def count_winners(
     return counts, doubtful
 
 
-@njit
+@register_jitable
 def _terms(model: Gaussians, start: int, n_rows: int, n_terms: int) -> np.ndarray:
     """Return each bit's log-likelihoods for a block of rows, ordered by (row group, class, lane).
 
@@ -92,7 +93,7 @@ def _terms(model: Gaussians, start: int, n_rows: int, n_terms: int) -> np.ndarra
     return terms
 
 
-@njit(inline="always")
+@inlined
 def _add_and_rank(
     model: Gaussians, sums: np.ndarray, depth: int, terms: np.ndarray, bit: int, winners: np.ndarray
 ) -> bool:

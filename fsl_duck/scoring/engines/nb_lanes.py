@@ -18,6 +18,9 @@ Typed = tuple[Any, Callable[..., Any]] | None
 # Callers pass no typing context, which numba's own annotations would ask of them.
 intrinsic: Any = extending.intrinsic
 
+# For a kernel's helpers. They cannot allocate, and so spend no time on reference counts.
+inlined: Any = extending.register_jitable(_nrt=False, forceinline=True, no_cfunc_wrapper=True)
+
 
 class Lanes(types.Type):
     def __init__(self, dtype: Any, width: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.scoring.engines.nb_lanes import inlined
 
 UNFINISHED = -1
 
@@ -24,7 +25,7 @@ def plan_walk(masks: np.ndarray) -> np.ndarray:
     n_bits = 0
     while masks[-1] >> n_bits:
         n_bits += 1
-    steps = np.empty((1 + masks.size * n_bits, 3), np.int32)
+    steps = np.empty((1 + masks.size * n_bits, 3), np.int64)
     steps[0, 0], steps[0, 1], steps[0, 2] = 0, ALWAYS, UNFINISHED
     last, previous = 0, 0
     for subset, mask in enumerate(masks):
@@ -40,6 +41,11 @@ def plan_walk(masks: np.ndarray) -> np.ndarray:
     return steps[: last + 1]
 
 
+@inlined
+def step_at(steps: np.ndarray, index: int) -> tuple[int, int, int]:
+    return steps[index, 0], steps[index, 1], steps[index, 2]
+
+
 def total_over_columns(
     masks: np.ndarray, column_bits: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
@@ -52,10 +58,16 @@ def total_over_columns(
 
 
 def narrowed(fold: Fold, masks: np.ndarray) -> Fold:
-    """Return the fold without the columns that none of the masks selects."""
+    """Return a copy of the fold without the columns that none of the masks selects.
+
+    A copy is never read-only, which would make numba compile every kernel a second time.
+    """
     columns = fold.columns(np.bitwise_or.reduce(masks))
-    return fold._replace(
-        x_train=fold.x_train.take(columns, axis=1),
-        x_test=fold.x_test.take(columns, axis=1),
-        column_bits=fold.column_bits[columns].astype(np.int64),
+    return Fold(
+        fold.x_train.take(columns, axis=1),
+        fold.y_train.copy(),
+        fold.x_test.take(columns, axis=1),
+        fold.y_test.copy(),
+        fold.column_bits[columns].astype(np.int64),
+        fold.n_classes,
     )
