@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import arff
 
 from fsl_duck.data.limits import check_size
-from fsl_duck.data.raw import Column, Declared, RawTable, gather
+from fsl_duck.data.raw import Column, Declared, RawTable, gather, quoted
 from fsl_duck.errors import FslDuckError
 
 ATTRIBUTE = re.compile(
@@ -16,6 +16,10 @@ TYPES = {
     **dict.fromkeys(("numeric", "real", "integer"), Declared.NUMERIC),
     "string": Declared.STRINGS,
     "date": Declared.DATES,
+}
+FAULTS = {
+    arff.BadDataFormat: "does not have one cell for each attribute",
+    arff.BadNominalValue: "has a value that its attribute does not declare",
 }
 
 
@@ -72,6 +76,8 @@ def _rows(lines: list[str]) -> Iterator[list[str]]:
         for row in arff.load(feed(), return_type=arff.DENSE_GEN)["data"]:
             yield [cell or "" for cell in row]
     except (arff.ArffException, ValueError) as error:
-        if isinstance(error, arff.ArffException):
-            error.line = taken
-        raise FslDuckError(f"Line {taken} is not valid ARFF; mend it. {error}") from error
+        # The library's own message cannot be printed if the line holds a percent sign.
+        fault = FAULTS.get(type(error), "is not valid ARFF")
+        raise FslDuckError(
+            f"Line {taken} {fault}: {quoted(lines[taken - 1])}. Mend that line."
+        ) from error

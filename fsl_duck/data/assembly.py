@@ -12,6 +12,7 @@ from fsl_duck.data.numerals import decimal_mark
 from fsl_duck.data.options import ReadOptions, spelled
 from fsl_duck.data.raw import Column, Declared, RawTable, counted, listed, quoted
 from fsl_duck.data.roles import Roles, assign_roles
+from fsl_duck.data.spellings import check_spellings
 from fsl_duck.data.table import Table
 from fsl_duck.data.target import check_doubtful_classes, read_target
 from fsl_duck.errors import FslDuckError
@@ -35,8 +36,9 @@ def assemble(raw: RawTable, options: ReadOptions) -> Table:
     target = _without_unlabelled(raw, target)
     features = _read_features(reader, roles)
     groups = None if roles.groups is None else _read_groups(reader, raw.columns[roles.groups])
-    settled = roles.target in roles.nominal or column.declared is not Declared.NOTHING
-    raw.notes += check_doubtful_classes(reader, target, settled) + _missing_notes(reader)
+    if roles.target not in roles.nominal and column.declared is Declared.NOTHING:
+        check_doubtful_classes(reader, target)
+    raw.notes += _missing_notes(reader)
 
     return Table(
         names=tuple(feature.name for feature in features),
@@ -74,36 +76,24 @@ def _without_unlabelled(raw: RawTable, target: Coded) -> Coded:
 def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
     """Return the feature columns, or raise one error that covers every faulty one."""
     raw = reader.raw
-    features, empty, faults = [], [], []
-    suspects: dict[str, tuple[str, Coded]] = {}
+    features, empty, faults, suspects = [], [], [], []
     for position in roles.features:
         try:
             coded = _read_feature(reader, roles, position)
+            if np.isnan(coded.values).all():
+                empty.append(coded.name)
+            elif position not in roles.insisted and (seems := suspicion(raw, position, coded)):
+                suspects.append((seems, coded))
+            else:
+                _check_feature(raw, roles, position, coded)
+                features.append(coded)
         except FslDuckError as error:
             faults.append(str(error))
-            if len(faults) == MAX_FAULTS_SHOWN:
-                break
-            continue
-        if np.isnan(coded.values).all():
-            empty.append(coded.name)
-            continue
-        features.append(coded)
-        if position not in roles.insisted:
-            if seems := suspicion(coded, raw.columns[position].declared, position == 0):
-                suspects[coded.name] = (seems, coded)
-            elif coded.levels is None and names_subjects(coded):
-                raw.notes.append(
-                    f"{quoted(coded.name)} is a feature, as the source declares. If it identifies "
-                    f"subjects, use {spelled('--groups', [coded.name])}."
-                )
-        if coded.name not in suspects and len(coded.levels or ()) > MAX_LEVELS:
-            faults.append(
-                f"{quoted(coded.name)} has {len(coded.levels or ()):,} levels; the limit is "
-                f"{MAX_LEVELS:,}. Use {spelled('--drop', [coded.name])}, or merge rare levels."
-            )
 
+    if len(faults) > MAX_FAULTS_SHOWN:
+        faults[MAX_FAULTS_SHOWN:] = [f"{len(faults):,} columns have faults in all."]
     if suspects:
-        faults.insert(0, _suspects_message(list(suspects.values())))
+        faults.insert(0, _suspects_message(suspects))
     if faults:
         raise FslDuckError("\n".join(faults))
     if not features:
@@ -112,7 +102,7 @@ def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
         )
     if empty:
         raw.notes.append(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
-    widths = [len(feature.levels or "1") for feature in features]
+    widths = [1 if feature.levels is None else len(feature.levels) for feature in features]
     check_encoded(raw.row_numbers.size, sum(widths), features[int(np.argmax(widths))].name)
     return features
 
@@ -124,6 +114,22 @@ def _read_feature(reader: CellReader, roles: Roles, position: int) -> Coded:
     return reader.numeric(column) if position in roles.numeric else reader.infer(column)
 
 
+def _check_feature(raw: RawTable, roles: Roles, position: int, coded: Coded) -> None:
+    if coded.levels is None:
+        if position not in roles.insisted and names_subjects(coded):
+            raw.notes.append(
+                f"{quoted(coded.name)} is a feature, as the source declares. If it identifies "
+                f"subjects, use {spelled('--groups', [coded.name])}."
+            )
+    elif len(coded.levels) > MAX_LEVELS:
+        raise FslDuckError(
+            f"{quoted(coded.name)} has {len(coded.levels):,} levels; the limit is "
+            f"{MAX_LEVELS:,}. Use {spelled('--drop', [coded.name])}, or merge rare levels."
+        )
+    elif position not in roles.nominal and raw.columns[position].declared is Declared.NOTHING:
+        check_spellings(raw, coded)
+
+
 def _suspects_message(suspects: Sequence[tuple[str, Coded]]) -> str:
     found = "; ".join(f"{quoted(coded.name)} looks like {seems}" for seems, coded in suspects)
     names = [coded.name for _, coded in suspects]
@@ -132,7 +138,7 @@ def _suspects_message(suspects: Sequence[tuple[str, Coded]]) -> str:
         for _, coded in suspects
     )
     return (
-        f"{found}. A model would learn the rows from such a column, not the subject. "
+        f"{found}. Such a column lets a model memorize rows. "
         f"Leave {'it' if len(names) == 1 else 'them'} out with {spelled('--drop', names)}, "
         f"or insist with {keep}. A column that names subjects can be --groups."
     )

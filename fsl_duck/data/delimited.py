@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,8 @@ from fsl_duck.data.raw import RawTable, gather
 from fsl_duck.errors import FslDuckError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+# A comma between digits may be a decimal comma.
+SURE_SEPARATOR = r"[;\t|]|\D,|,\D"
 SAMPLE_LINES = 100
 SAMPLE_CHARACTERS = 50_000
 
@@ -43,14 +46,14 @@ def _dialect(text: str, options: ReadOptions) -> tuple[str, str, str | None]:
     sample = ""
     for line in islice(filter(str.strip, islice(_lines(text), skipped, None)), SAMPLE_LINES):
         sample += line
-        if len(sample) > SAMPLE_CHARACTERS and sample.count("\n") > 4:
+        if len(sample) > max(SAMPLE_CHARACTERS, len(line)):
             break
     if not sample:
-        raise FslDuckError("There are no rows left to read. Lower --skip-rows.")
+        raise FslDuckError("The table has no data rows. Check the file, and --skip-rows if given.")
 
-    candidates = [options.separator] if options.separator else list(SEPARATORS)
-    found = Detector().detect(sample, delimiters=candidates)
-    separator = options.separator or (found and found.delimiter)
+    candidates = [options.separator] if options.separator else _candidates(sample)
+    found = Detector().detect(sample, delimiters=candidates) if candidates else None
+    separator = candidates[0] if len(candidates) == 1 else found and found.delimiter
     if not separator:
         raise FslDuckError(
             "No separator was found, and a table needs a target and at least one feature. "
@@ -59,6 +62,18 @@ def _dialect(text: str, options: ReadOptions) -> tuple[str, str, str | None]:
     # Quotes may first be needed below the sample.
     quote = "'" if found and found.quotechar == "'" else '"'
     return separator, quote, "\\" if found and found.escapechar == "\\" else None
+
+
+def _candidates(sample: str) -> list[str]:
+    """Return the separators on most lines. Spaces are part of the cells if another is there."""
+    lines = sample.removesuffix("\n").split("\n")
+
+    def on_most_lines(pattern: str) -> bool:
+        return 2 * sum(bool(re.search(pattern, line)) for line in lines) >= len(lines)
+
+    spaces_are_text = on_most_lines(SURE_SEPARATOR)
+    present = [separator for separator in SEPARATORS if on_most_lines(re.escape(separator))]
+    return [separator for separator in present if separator != " " or not spaces_are_text]
 
 
 def _rows(

@@ -4,7 +4,7 @@ import gzip
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from fsl_duck.data.arff_file import read_arff
 from fsl_duck.data.delimited import read_delimited
@@ -16,7 +16,7 @@ from fsl_duck.data.workbook import read_workbook
 from fsl_duck.errors import FslDuckError
 
 # A table has too few letters to tell one code page from another, so only the usual one competes.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 FOREIGN = {".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".zip"}
 FOREIGN |= {".bz2", ".xz", ".zst", ".tar", ".pkl", ".npy", ".npz", ".mat", ".sav", ".dta", ".rds"}
 FOREIGN |= {".rdata", ".feather", ".h5", ".duckdb", ".sqlite"}
@@ -84,14 +84,15 @@ def _content(path: Path) -> bytes:
 def _decoded(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     notes = []
     if encoding is None:
-        match = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        encoding = chardet.detect(
+            content, include_encodings=ENCODINGS, max_bytes=len(content), no_match_encoding=None
+        )["encoding"]
+        if encoding is None:
             raise FslDuckError(
                 "The file is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
                 "encoding with --encoding, such as cp1250, cp1251 or shift_jis."
             )
-        encoding = match.encoding
-        if encoding == "cp1252":
+        if encoding == "Windows-1252" and not content.isascii():
             notes.append("The text is read as Windows-1252; if letters look wrong, use --encoding.")
     try:
         text = content.decode(encoding)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsl_duck.data.missing import ANY_MISSING
 from fsl_duck.data.numerals import is_numeral, parse
+from fsl_duck.data.options import ReadOptions
 
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 60
@@ -27,12 +28,12 @@ def is_word(text: str) -> bool:
     return text not in ANY_MISSING and not is_numeral(text)
 
 
-def is_header(cells: np.ndarray, target: str | None) -> bool | None:
+def is_header(cells: np.ndarray, options: ReadOptions) -> bool | None:
     """Tell whether the first row holds names; None where the signs disagree."""
     first = cells[0].tolist()
-    if target in first and is_word(target):
+    if options.target in first and is_word(str(options.target)):
         return True
-    signs = _signs(cells)
+    signs = _signs(cells, options)
     words, numbers = signs[Sign.WORD_OVER_NUMBERS], signs[Sign.NUMBER_OVER_NUMBERS]
     for_names = words + signs[Sign.NEW_WORD]
     if signs[Sign.REPEATED_WORD]:
@@ -47,20 +48,21 @@ def is_header(cells: np.ndarray, target: str | None) -> bool | None:
     return (True if len(first) > 3 else None) if counts_up else False
 
 
-def words_over_numbers(cells: np.ndarray, at_least: int = 1) -> bool:
+def words_over_numbers(cells: np.ndarray, options: ReadOptions, at_least: int = 1) -> bool:
     """Tell whether the first row has words, and no number, above the numeric columns."""
-    signs = _signs(cells)
+    signs = _signs(cells, options)
     return signs[Sign.WORD_OVER_NUMBERS] >= at_least and not signs[Sign.NUMBER_OVER_NUMBERS]
 
 
-def _signs(cells: np.ndarray) -> Counter[Sign]:
+def _signs(cells: np.ndarray, options: ReadOptions) -> Counter[Sign]:
     sampled = np.unique(np.linspace(0, cells.shape[1] - 1, SAMPLE_COLUMNS).round().astype(int))
-    return Counter(_sign(*cells[:SAMPLE_ROWS, column].tolist()) for column in sampled)
+    missing = ANY_MISSING.union(options.missing)
+    return Counter(_sign(missing, *cells[:SAMPLE_ROWS, column].tolist()) for column in sampled)
 
 
-def _sign(top: str, *cells: str) -> Sign:
-    below = [cell for cell in cells if cell not in ANY_MISSING]
-    if not below or top in ANY_MISSING:
+def _sign(missing: frozenset[str], top: str, *cells: str) -> Sign:
+    below = [cell for cell in cells if cell not in missing]
+    if not below or top in missing:
         return Sign.NONE
     if is_word(top) and top in below and below.count(top) > len(below) / 20:
         return Sign.REPEATED_WORD

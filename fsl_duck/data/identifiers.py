@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from fsl_duck.data.kinds import Coded
-from fsl_duck.data.raw import Declared
+from fsl_duck.data.kinds import Coded, has_fractions
+from fsl_duck.data.raw import Declared, RawTable
 
 MIN_ROWS_TO_JUDGE = 5
 MIN_COUNTER_ROWS = 20
@@ -16,8 +16,8 @@ MAX_WORDS_IN_A_LEVEL = 5
 
 UNNAMED = re.compile(r"#\d+|Unnamed: \d+|\.\.\.\d+")
 ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|(patient|subject|sample|user|customer|row)id)"
-    r"|.*[a-z](Id|ID)"
+    r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|(sample|user|customer|row)id"
+    r"|(patient|subject|participant)(id)?)|.*[a-z](Id|ID)"
 )
 NUMBERING_NAME = re.compile(
     r"(?i)#|no\.?|nr\.?|index|idx|key|level_0|rownames?|"
@@ -35,12 +35,13 @@ DAY = (
 DATE = re.compile(rf"({DAY})([T ,]+{CLOCK})?|{CLOCK}", re.IGNORECASE)
 
 
-def suspicion(coded: Coded, declared: Declared, is_first: bool) -> str | None:
+def suspicion(raw: RawTable, position: int, coded: Coded) -> str | None:
     """Say what a column seems to be, if that is no feature."""
+    declared = raw.columns[position].declared
     if declared is Declared.DATES:
         return "dates or times"
     if coded.levels is None:
-        return _numeric_suspicion(coded, declared, is_first)
+        return _numeric_suspicion(raw, position, coded)
 
     if holds_dates(coded.levels) and declared is not Declared.LABELS:
         return "dates or times"
@@ -68,8 +69,9 @@ def mostly_distinct(coded: Coded) -> bool:
 
 
 def counts_rows(values: np.ndarray) -> bool:
-    """Tell whether the values are 0, 1, 2, ... or 1, 2, 3, ... for too long to be chance."""
-    return values.size >= MIN_COUNTER_ROWS and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    """Tell whether the values go up by one for too long to be chance, and not as ages or years."""
+    starts_a_count = values[0] in (0, 1) or (values[0] >= 1000 and not 1500 <= values[0] <= 2100)
+    return values.size >= MIN_COUNTER_ROWS and starts_a_count and (np.diff(values) == 1).all()
 
 
 def names_subjects(coded: Coded) -> bool:
@@ -77,11 +79,11 @@ def names_subjects(coded: Coded) -> bool:
     return bool(ID_NAME.fullmatch(coded.name)) and np.unique(coded.values).size > FEW_VALUES
 
 
-def _numeric_suspicion(coded: Coded, declared: Declared, is_first: bool) -> str | None:
+def _numeric_suspicion(raw: RawTable, position: int, coded: Coded) -> str | None:
     name, values = coded.name, coded.values[~np.isnan(coded.values)]
-    if values.min() >= MIN_SERIAL_NUMBER and DATE_NAME.fullmatch(name):
+    if DATE_NAME.fullmatch(name) and values.min() >= MIN_SERIAL_NUMBER:
         return "dates or times"
-    if (values != values.round()).any():
+    if has_fractions(values):
         return None
     if counts_rows(values):
         return "row numbers"
@@ -90,11 +92,13 @@ def _numeric_suspicion(coded: Coded, declared: Declared, is_first: bool) -> str 
 
     if ID_NAME.fullmatch(name) or NUMBERING_NAME.fullmatch(name):
         # A format that declares a repeating column numeric is believed.
-        repeats = declared is not Declared.NUMERIC and names_subjects(coded)
+        repeats = raw.columns[position].declared is not Declared.NUMERIC and names_subjects(coded)
         return "an identifier" if repeats or mostly_distinct(coded) else None
-    if is_first and UNNAMED.fullmatch(name) and values.size >= MIN_ROWS_TO_JUDGE:
-        return "an identifier" if _are_serial_numbers(values) else None
-    return None
+    if position > 0 or not UNNAMED.fullmatch(name) or not mostly_distinct(coded):
+        return None
+    if not UNNAMED.fullmatch(raw.columns[1].name):
+        return "row names"
+    return "an identifier" if _are_serial_numbers(values) else None
 
 
 def _are_compact_dates(values: np.ndarray) -> bool:

@@ -152,7 +152,7 @@ class CellReader:
         n_words = scan.rows_with(set(strays)).sum()
         words_are_common = n_words > max(2, MIN_WORD_SHARE * (n_words + numbers.size))
         few_numbers = np.unique(numbers).size <= MAX_CODES
-        codes = words_are_common and not (numbers % 1).any()
+        codes = words_are_common and not has_fractions(numbers)
         if not (few_numbers and (codes or n_words > numbers.size)) or all(map(is_numeral, strays)):
             raise self._stray_error(column, scan, strays)
 
@@ -166,7 +166,11 @@ class CellReader:
         """Refuse to make levels of strings that look like measurements."""
         numbers = np.unique(scan.numbers[~np.isnan(scan.numbers)])
         has_gaps = bool(ANY_MISSING.intersection(scan.words) - {""})
-        if numbers.size > 2 * MAX_CODES or (numbers % 1).any() or (has_gaps and numbers.size > 2):
+        if (
+            numbers.size > 2 * MAX_CODES
+            or has_fractions(numbers)
+            or (has_gaps and numbers.size > 2)
+        ):
             raise FslDuckError(
                 f"{quoted(column.name)} holds numbers stored as text. {_choice(column)}"
             )
@@ -186,6 +190,10 @@ class CellReader:
             f"{others}. Mend the cell, or {remedy}; or use {spelled('--nominal', [column.name])} "
             f"if the column holds categories, or {spelled('--drop', [column.name])}."
         )
+
+
+def has_fractions(numbers: np.ndarray) -> bool:
+    return bool((numbers != numbers.round()).any())
 
 
 def as_levels(coded: Coded) -> Coded:

@@ -24,8 +24,8 @@ def lay_out(grid: Grid, options: ReadOptions) -> RawTable:
     counts = filled.sum(axis=1)
     start = _count_titles(grid, counts, options) if options.skip_rows is None else 0
     end = _end_of_data(grid, counts, start)
-    notes = [_skip_note(grid, 0, start, "above"), _skip_note(grid, start=end, where="below")]
     titles = grid.take(slice(start))
+    notes = [_skip_note(titles, "above"), _skip_note(grid.take(slice(end, None)), "below")]
     table = _squared(grid.take(slice(start, end)))
 
     if options.transpose:
@@ -35,7 +35,7 @@ def lay_out(grid: Grid, options: ReadOptions) -> RawTable:
 
     if _has_header(table, options):
         names = [" ".join(name.splitlines()) for name in table.cells[0].tolist()]
-        body = _below_header(table, row_word, notes)
+        body = _below_header(table, options, row_word, notes)
     else:
         if options.header is None:
             _check_no_header_among(titles, table)
@@ -90,7 +90,8 @@ def _tops_a_fuller_header(grid: Grid, counts: np.ndarray, row: int, options: Rea
         return False
     for below in range(row + 1, min(row + 10, len(counts) - 2)):
         if counts[below] > counts[row]:
-            return counts[below] == counts[below:].max() and words_over_numbers(grid.cells[below:])
+            is_full = counts[below] == counts[below:].max()
+            return is_full and words_over_numbers(grid.cells[below:], options)
     return False
 
 
@@ -110,13 +111,12 @@ def _end_of_data(grid: Grid, counts: np.ndarray, start: int) -> int:
     return end
 
 
-def _skip_note(grid: Grid, start: int, end: int | None = None, where: str = "") -> str:
-    rows = grid.cells[start:end]
-    if not len(rows):
+def _skip_note(rows: Grid, where: str) -> str:
+    if not len(rows.cells):
         return ""
     return (
-        f"Skipped {counted(len(rows), 'row')} {where} the table, "
-        f"starting with {quoted(_first_text(rows[0]))} in row {grid.numbers[start]}."
+        f"Skipped {counted(len(rows.cells), 'row')} {where} the table, "
+        f"starting with {quoted(_first_text(rows.cells[0]))} in row {rows.numbers[0]}."
     )
 
 
@@ -129,7 +129,7 @@ def _squared(grid: Grid) -> Grid:
         width -= 1
 
     first = cells[0].tolist()
-    if grid.widths[0] == width - 1 and len(set(cells[1:, 0].tolist())) == len(cells) - 1:
+    if grid.widths[0] == width - 1 and _could_be_row_names(cells[1:, 0].tolist()):
         # R writes no header cell above its row names.
         cells[0, :width] = np.array(["", *first[: width - 1]], dtype=TEXT)
     elif grid.widths[0] < width or any(first[width:]):
@@ -137,10 +137,14 @@ def _squared(grid: Grid) -> Grid:
     return grid._replace(cells=cells[:, :width])
 
 
+def _could_be_row_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and all(cell.isdigit() or is_word(cell) for cell in cells)
+
+
 def _has_header(table: Grid, options: ReadOptions) -> bool:
     if options.header is not None:
         return options.header
-    verdict = is_header(table.cells, options.target)
+    verdict = is_header(table.cells, options)
     if verdict is None:
         raise FslDuckError(
             f"The table's first {'column' if options.transpose else 'row'}, which starts with "
@@ -150,7 +154,7 @@ def _has_header(table: Grid, options: ReadOptions) -> bool:
     return verdict
 
 
-def _below_header(table: Grid, row_word: str, notes: list[str]) -> Grid:
+def _below_header(table: Grid, options: ReadOptions, row_word: str, notes: list[str]) -> Grid:
     """Return the data rows, without the copies of the header that joining files leaves."""
     header, body = table.cells[0], table.take(slice(1, None))
     suspects = np.flatnonzero(body.cells[:, -1] == header[-1])
@@ -158,7 +162,7 @@ def _below_header(table: Grid, row_word: str, notes: list[str]) -> Grid:
     if repeats.size and any(map(is_word, header)):
         notes.append(f"Skipped {counted(repeats.size, row_word)} repeating the header.")
         body = body.take(np.delete(np.arange(len(body.cells)), repeats))
-    if len(body.cells) > 2 and words_over_numbers(body.cells, at_least=2):
+    if len(body.cells) > 2 and words_over_numbers(body.cells, options, at_least=2):
         raise FslDuckError(
             f"{row_word.capitalize()} {body.numbers[0]}, which starts with "
             f"{quoted(_first_text(body.cells[0]))}, has words above columns of numbers, like a "

@@ -43,20 +43,27 @@ def is_numeral(text: str) -> bool:
 
 
 def parse_plain(cells: np.ndarray, mark: str) -> np.ndarray:
-    """Convert the cells made of digits, signs and the mark in one step; the rest are NaN.
+    """Convert a column's plain numerals in one step, leaving NaN for `parse` to look at.
 
     The conversion is Python's own, so a float that was written in full comes back exactly.
     """
     numbers = np.full(cells.size, np.nan)
-    plain = cells.astype(bool) & ~np.strings.lstrip(cells, f"0123456789{mark}-+eE").astype(bool)
-    chosen = cells if plain.all() else cells[plain]
+    # Signs, marks and digits sort between these two characters. Python would read 1_2 as 12.
+    plain = (cells >= "+") & (cells < ":") & ~_holds(cells, "_")
+    if mark == ",":
+        plain &= ~_holds(cells, ".")
+        cells = np.strings.replace(cells, ",", ".")
     try:
         with np.errstate(over="ignore"):
-            numbers[plain] = chosen if mark == "." else np.strings.replace(chosen, mark, ".")
+            np.copyto(numbers, cells, casting="unsafe", where=plain)
     except ValueError:
-        # Ranges and dates use the same characters.
+        # Ranges, dates and grouped digits also start like numbers.
         numbers[:] = np.nan
     return numbers
+
+
+def _holds(cells: np.ndarray, character: str) -> np.ndarray:
+    return np.strings.find(cells, character) >= 0
 
 
 def split_unit(texts: Sequence[str]) -> tuple[list[str], str] | None:
@@ -74,11 +81,13 @@ def split_unit(texts: Sequence[str]) -> tuple[list[str], str] | None:
 def decimal_mark(raw: RawTable, columns: Sequence[Column]) -> str:
     """Return the mark that the cells prove. 1.234 and 1,234 prove nothing, and are not guessed."""
     texts = [column for column in columns if column.is_text]
-    proofs = {mark: len(list(islice(_proofs(texts, mark), ENOUGH_EVIDENCE))) for mark in OTHER_MARK}
-    if any(proofs.values()):
-        return "," if proofs[","] > proofs["."] else "."
+    points = _count_proofs(texts, ".")
+    if points < ENOUGH_EVIDENCE and _count_proofs(texts, ",") > points:
+        return ","
+    if points:
+        return "."
 
-    for mark in OTHER_MARK.keys() - {raw.likely_decimal}:
+    for mark in sorted(set(OTHER_MARK) - {raw.likely_decimal or ""}):
         for column, row, text in _holding(texts, mark):
             if is_numeral(text):
                 raise FslDuckError(
@@ -89,15 +98,14 @@ def decimal_mark(raw: RawTable, columns: Sequence[Column]) -> str:
     return "."
 
 
-def _proofs(columns: Sequence[Column], mark: str) -> Iterator[str]:
-    """Yield the cells that are numbers with this mark and not with the other."""
-    for _, _, text in _holding(columns, mark):
-        if GRAMMARS[mark].fullmatch(text) and not GRAMMARS[OTHER_MARK[mark]].fullmatch(text):
-            yield text
+def _count_proofs(columns: Sequence[Column], mark: str) -> int:
+    """Count, until there are enough, the cells that are numbers with this mark only."""
+    fits, fits_other = GRAMMARS[mark].fullmatch, GRAMMARS[OTHER_MARK[mark]].fullmatch
+    proofs = (text for _, _, text in _holding(columns, mark) if fits(text) and not fits_other(text))
+    return len(list(islice(proofs, ENOUGH_EVIDENCE)))
 
 
 def _holding(columns: Sequence[Column], mark: str) -> Iterator[tuple[Column, int, str]]:
-    needle = np.array(mark, dtype=np.dtypes.StringDType())
     for column in columns:
-        for row in (np.strings.find(column.cells, needle) >= 0).nonzero()[0]:
-            yield column, row, column.cells[row]
+        for row in np.flatnonzero(_holds(column.cells, mark)):
+            yield column, int(row), column.cells[row]

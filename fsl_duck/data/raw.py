@@ -11,7 +11,7 @@ import numpy as np
 from fsl_duck.data.limits import check_size
 
 TEXT = np.dtypes.StringDType()
-CELLS_PER_BATCH = 20_000
+CELLS_PER_BATCH = 5_000
 
 
 class Declared(Enum):
@@ -103,6 +103,7 @@ def gather(rows: Iterable[Sequence[str]]) -> Grid:
         check_size(len(widths), widest)
         if min(lengths) < widest:
             batch = [[*row, *[""] * (widest - len(row))] for row in batch]
+        # np.fromiter would spare the list, but it crashes on this dtype in NumPy 2.4.
         flat = np.array(list(map(str.strip, chain.from_iterable(batch))), dtype=TEXT)
         batches.append(flat.reshape(-1, widest))
 

@@ -1,5 +1,6 @@
 """Reading a dataset from wherever it is: a file, a frame, scikit-learn or OpenML."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +31,9 @@ class Reading(NamedTuple):
 
 def read_source(source: str | Path, options: ReadOptions = DEFAULTS) -> Reading:
     """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first."""
-    name, path = str(source), Path(source).expanduser()
-    if path.exists() and not path.is_dir():
+    name, path = str(source), Path(os.path.expanduser(source))
+    is_folder = os.path.isdir(path)
+    if os.path.exists(path) and not is_folder:
         return _reading(unzipped_name(path).stem, read_file(path, options), options)
     if name in BUNDLED:
         refuse_layout_options(options, "a bundled dataset")
@@ -41,7 +43,7 @@ def read_source(source: str | Path, options: ReadOptions = DEFAULTS) -> Reading:
     if name.startswith(OPENML):
         refuse_layout_options(options, "an OpenML dataset")
         return _reading(*read_openml(name.removeprefix(OPENML)), options)
-    problem = f"{name} is a folder" if path.is_dir() else f"There is no file {name}"
+    problem = f"{name} is a folder" if is_folder else f"There is no file {name}"
     raise FslDuckError(
         f"{problem}. Give the path of a table, openml:ID, or one of: {', '.join(BUNDLED)}."
     )

@@ -1,15 +1,14 @@
 """Reading the target column, and checking that it suits the task."""
 
-from collections import Counter
-
 import numpy as np
 
 from fsl_duck.data.identifiers import ID_NAME, counts_rows, holds_dates, mostly_distinct
-from fsl_duck.data.kinds import CellReader, Coded, as_levels
+from fsl_duck.data.kinds import CellReader, Coded, as_levels, has_fractions
 from fsl_duck.data.limits import MAX_LEVELS
 from fsl_duck.data.missing import ALWAYS_MISSING, USUALLY_MISSING
 from fsl_duck.data.options import spelled
 from fsl_duck.data.raw import Column, Declared, listed, quoted
+from fsl_duck.data.spellings import check_spellings
 from fsl_duck.errors import FslDuckError
 
 # Integers are taken for a count, not for classes, past the first of these numbers of values,
@@ -53,24 +52,22 @@ def read_target(reader: CellReader, column: Column, task: str | None, is_nominal
     return as_levels(coded)
 
 
-def check_doubtful_classes(reader: CellReader, target: Coded, settled: bool) -> list[str]:
-    """Return notes on labels that may not mean what they say; refuse those that likely do not."""
-    classes = target.levels or ()
-    doubtful = sorted(USUALLY_MISSING.intersection(classes))
-    notes = []
-    if doubtful and not settled:
-        as_missing = spelled("--missing", doubtful)
-        if reader.missing_among_numbers.intersection(doubtful):
-            raise FslDuckError(
-                f"{listed(doubtful)} marks missing numbers in this table and is also a label in "
-                f"{quoted(target.name)}. Use {as_missing} to leave those rows out, or "
-                f"{spelled('--nominal', [target.name])} to keep it as a class."
-            )
-        notes.append(f"{listed(doubtful)} is read as a class; {as_missing} leaves its rows out.")
-    folded = Counter(label.casefold() for label in classes)
-    if alike := [label for label in classes if folded[label.casefold()] > 1]:
-        notes.append(f"Labels that differ only by case are separate classes: {listed(alike)}.")
-    return notes
+def check_doubtful_classes(reader: CellReader, target: Coded) -> None:
+    """Note labels that may not mean what they say, and refuse those that likely do not."""
+    check_spellings(reader.raw, target)
+    doubtful = sorted(USUALLY_MISSING.intersection(target.levels or ()))
+    if not doubtful:
+        return
+    as_missing = spelled("--missing", doubtful)
+    if reader.missing_among_numbers.intersection(doubtful):
+        raise FslDuckError(
+            f"{listed(doubtful)} marks missing numbers in this table and is also a label in "
+            f"{quoted(target.name)}. Use {as_missing} to leave those rows out, or "
+            f"{spelled('--nominal', [target.name])} to keep it as a class."
+        )
+    reader.raw.notes.append(
+        f"{listed(doubtful)} is read as a class; {as_missing} leaves its rows out."
+    )
 
 
 def _read_quantity(reader: CellReader, column: Column) -> Coded:
@@ -99,7 +96,7 @@ def _check_holds_classes(coded: Coded, distinct: np.ndarray, column: Column, hin
         return
 
     thin = distinct.size > max(MAX_THIN_CLASSES, coded.values.size / THIN_CLASS_ROWS)
-    if (distinct % 1).any():
+    if has_fractions(distinct):
         seems = "is continuous"
     elif thin or distinct.size > MAX_INTEGER_CLASSES or mostly_distinct(coded):
         seems = "looks like a continuous quantity or an identifier"

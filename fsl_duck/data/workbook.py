@@ -36,7 +36,6 @@ def read_workbook(content: bytes, options: ReadOptions) -> RawTable:
     cells = grid.cells[:, grid.cells.astype(bool).any(axis=0).argmax() :]
     raw = lay_out(Grid(cells, grid.numbers, np.full(len(cells), cells.shape[1])), options)
     raw.notes[:0] = notes
-    raw.likely_decimal = mark
     return raw
 
 
