@@ -8,19 +8,21 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.svc_lanes import padded
-from fsl_duck.scoring.engines.svc_machine import BLOCK, Machine, Workspace, fit_and_predict
+from fsl_duck.scoring.engines import Tallies, only_changes
+from fsl_duck.scoring.engines.svc_lanes import aligned, padded
+from fsl_duck.scoring.engines.svc_machine import (
+    BLOCK,
+    Machine,
+    Workspace,
+    fit_and_predict,
+    take_columns,
+)
 from fsl_duck.scoring.engines.svc_solver import SHRINK_PERIOD, Dual
+from fsl_duck.scoring.engines.svc_tally import is_between, is_ordinary, tally_each
 
 CACHE_CELLS = 2**26
 _MOST_CLASSES = 256
 _MOST_WEIGHTS = 2**25
-
-
-def is_between(value: Any, low: float, high: float) -> bool:
-    """Say whether a parameter is a plain number in a closed range."""
-    return isinstance(value, int | float) and low <= value <= high
 
 
 def covers(estimator: Any, fold: Fold) -> bool:
@@ -32,26 +34,15 @@ def covers(estimator: Any, fold: Fold) -> bool:
         and is_between(estimator.cache_size, 1e-12, 1e12)
         and (estimator.gamma in ("scale", "auto") or is_between(estimator.gamma, 1e-100, 1e100))
         and estimator.class_weight in (None, "balanced")
-        and 2 <= n_classes <= _MOST_CLASSES
+        and n_classes <= _MOST_CLASSES
         and n_classes * fold.y_train.size <= _MOST_WEIGHTS
-        and fold.y_test.size > 0
-        and bool(np.isfinite(fold.x_train).all() and np.isfinite(fold.x_test).all())
+        and is_ordinary(fold)
         and rounds_like_libsvm()
     )
 
 
 def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
-    fitter = Fitter(estimator, fold)
-    counts = np.zeros((masks.size, 1, 2, fold.n_classes), dtype=np.int32)
-    proven = np.zeros(masks.size, dtype=bool)
-    batch = max(1, 2**18 // fold.y_test.size)
-    for start in range(0, masks.size, batch):
-        winners = np.zeros((masks[start : start + batch].size, fold.y_test.size), dtype=np.int64)
-        with np.errstate(all="ignore"):
-            for index, row in enumerate(winners, start):
-                proven[index] = fitter.predict(fold.columns(masks[index]), row)
-        counts[start : start + batch, 0] = count_predictions(fold, fitter.classes[winners])
-    return Tallies(counts.repeat(seeds.size, axis=1), proven)
+    return tally_each(Fitter(estimator, fold).predict, fold, masks, seeds.size)
 
 
 class Fitter:
@@ -60,42 +51,50 @@ class Fitter:
     def __init__(self, estimator: Any, fold: Fold) -> None:
         self.fold = fold
         self.gamma = estimator.gamma
-        self.classes, sizes = np.unique(fold.y_train, return_counts=True)
-        members = [np.flatnonzero(fold.y_train == label) for label in self.classes]
-        self.train_rows = np.concatenate([_to_whole_lanes(rows) for rows in members])
-        self.x_test = fold.x_test[_to_whole_lanes(np.arange(fold.y_test.size))]
-        costs = np.full(sizes.size, float(estimator.C))
-        if estimator.class_weight is not None:
-            costs *= compute_class_weight("balanced", classes=self.classes, y=fold.y_train)
-        self.work = _workspace(sizes, costs, float(estimator.tol))
+        self.work = _workspace(estimator, fold)
 
     def predict(self, columns: np.ndarray, winners: np.ndarray) -> bool:
-        """Write each test row's index in `classes` to `winners`. False means the fit is deferred."""
-        x = self.fold.x_train.take(columns, axis=1)
-        gamma = self._gamma(x)
+        """Write each test row's index among the training classes, or return False to defer."""
+        x_train, x_test = _taken(self.fold.x_train, columns), _taken(self.fold.x_test, columns)
+        gamma = self._gamma(x_train)
         # Within this range no square that matters overflows or underflows.
         return 1e-200 < gamma < 1e200 and fit_and_predict(
-            self.work,
-            x.take(self.train_rows, axis=0),
-            self.x_test.take(columns, axis=1),
-            gamma,
-            winners,
+            self.work, x_train, x_test, gamma, winners
         )
 
     def _gamma(self, x: np.ndarray) -> float:
         if self.gamma == "scale":
-            variance = x.var()
-            return float(1 / (x.shape[1] * variance)) if variance != 0 else 1.0
+            variance = _variance(x.reshape(-1))
+            return 1 / (x.shape[1] * variance) if variance != 0 else 1.0
         return 1 / x.shape[1] if self.gamma == "auto" else float(self.gamma)
+
+
+def _taken(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    taken = np.empty((len(matrix), columns.size))
+    take_columns(matrix, columns, taken)
+    return taken
+
+
+def _variance(values: np.ndarray) -> float:
+    """Return `values.var()` by the same sums, without its overhead."""
+    deviations = values - float(np.add.reduce(values)) / values.size
+    deviations *= deviations
+    return float(np.add.reduce(deviations)) / values.size
 
 
 def _to_whole_lanes(rows: np.ndarray) -> np.ndarray:
     return rows.take(np.arange(padded(rows.size)), mode="clip")
 
 
-def _workspace(sizes: np.ndarray, costs: np.ndarray, tolerance: float) -> Workspace:
+def _workspace(estimator: Any, fold: Fold) -> Workspace:
+    classes, sizes = np.unique(fold.y_train, return_counts=True)
+    members = [np.flatnonzero(fold.y_train == label) for label in classes]
+    costs = np.full(sizes.size, float(estimator.C))
+    if estimator.class_weight is not None:
+        costs *= compute_class_weight("balanced", classes=classes, y=fold.y_train)
     widths = np.array([padded(size) for size in sizes])
     n_rows, n_classes = int(widths.sum()), sizes.size
+    n_tests, n_columns = padded(fold.y_test.size), fold.x_test.shape[1]
     longest = int(np.sort(widths)[-2:].sum())
     pairs = np.zeros((n_classes, n_classes), dtype=np.int64)
     n_pairs = n_classes * (n_classes - 1) // 2
@@ -104,14 +103,21 @@ def _workspace(sizes: np.ndarray, costs: np.ndarray, tolerance: float) -> Worksp
         starts=np.append(0, widths.cumsum()),
         sizes=sizes,
         costs=costs,
-        tolerance=tolerance,
-        pool=np.empty(min(n_rows**2, CACHE_CELLS) + 4 * longest, dtype=np.float32),
+        tolerance=float(estimator.tol),
+        pool=aligned(min(n_rows**2, CACHE_CELLS) + 4 * longest, dtype=np.float32),
         cached=np.zeros((n_rows, n_classes), dtype=np.int32),
         reserved=2 * longest,
-        line=np.zeros(max(longest, BLOCK)),
+        used=np.zeros(1, dtype=np.int64),
+        line=aligned(max(n_rows, BLOCK)),
+        factors=np.zeros(n_columns),
+        offsets=np.zeros(n_columns, dtype=np.int64),
+        train_order=np.concatenate([_to_whole_lanes(rows) for rows in members]),
+        test_order=_to_whole_lanes(np.arange(fold.y_test.size)),
+        train_lanes=aligned((n_columns + 1, n_rows)),
+        test_lanes=aligned((n_columns + 1, n_tests)),
         dual=Dual(
             np.zeros(longest, dtype=np.int64),
-            *np.zeros((5, longest)),
+            *aligned((5, longest)),
             pending=np.zeros((2 * SHRINK_PERIOD + 1, 2)),
         ),
         machine=Machine(
@@ -119,7 +125,7 @@ def _workspace(sizes: np.ndarray, costs: np.ndarray, tolerance: float) -> Worksp
             weights=np.zeros((n_rows, n_classes)),
             intercepts=np.zeros(n_pairs),
             masses=np.zeros(n_pairs),
-            decisions=np.zeros((n_pairs, BLOCK)),
+            decisions=aligned((n_pairs, BLOCK)),
             votes=np.zeros((n_classes, BLOCK), dtype=np.int32),
         ),
     )

@@ -12,13 +12,17 @@ import numpy as np
 
 from fsl_duck.scoring.engines.svc_lanes import (
     WIDTH,
+    add_multiple,
     differ_as_float32,
+    keep_apart,
     inlined,
     load,
     multiply_add,
     outlined,
     power_of_two,
     store,
+    store_four,
+    transpose_tile,
 )
 
 ROUNDING = 2.0**-53
@@ -27,12 +31,13 @@ _EXP2_ERROR = 1.1e-11
 
 
 class Points(NamedTuple):
-    """Rows of a subset, and the same rows laid out for lanes.
+    """The rows of a subset, and `rows[order]` laid out for lanes.
 
-    The kernel value of rows a and b is 2 ** (heights[a] + heights[b] + scaled[:, a] @ scaled[:, b]).
+    The log2 of the kernel value of a and b is heights[a] + heights[b] + scaled[:, a] @ scaled[:, b].
     """
 
     rows: np.ndarray
+    order: np.ndarray
     scaled: np.ndarray
     heights: np.ndarray
 
@@ -62,12 +67,13 @@ class Kernel(NamedTuple):
 @outlined
 def lay_out(points: Points, gamma: float) -> float:
     """Fill `scaled` and `heights`, and return the largest gamma * |row|**2."""
+    keep_apart()
     scale = math.sqrt(2 * gamma / math.log(2))
     reach = 0.0
-    for row in range(points.rows.shape[0]):
+    for row in range(points.order.size):
         square = 0.0
         for column in range(points.rows.shape[1]):
-            value = points.rows[row, column] * scale
+            value = points.rows[points.order[row], column] * scale
             points.scaled[column, row] = value
             square += value * value
         points.heights[row] = -square / 2
@@ -87,14 +93,15 @@ def relative_error(reach: float, n_columns: int) -> float:
 
 @inlined
 def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int) -> None:
-    """Put a training row's values against `others[start:stop]` at the front of `kernel.line`."""
+    """Fill `kernel.line` with a training row's values against `others[start:stop]`."""
     scaled, line, factors, offsets = others.scaled, kernel.line, kernel.factors, kernel.offsets
     # One-hot blocks are mostly zeros, which add nothing.
-    n_terms = 0
-    for column in range(scaled.shape[0]):
-        factors[n_terms] = kernel.train.scaled[column, row]
+    n_terms = np.uint64(0)
+    for column in range(others.rows.shape[1]):
+        factor = kernel.train.scaled[column, np.uint64(row)]
+        factors[n_terms] = factor
         offsets[n_terms] = column * scaled.shape[1] + start
-        n_terms += factors[n_terms] != 0
+        n_terms += np.uint64(factor != 0)
     height = kernel.train.heights[row]
     width = stop - start
     # Four independent sums hide the latency of an addition.
@@ -104,70 +111,94 @@ def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int)
         b = load(others.heights, start + at + WIDTH) + height
         c = load(others.heights, start + at + 2 * WIDTH) + height
         d = load(others.heights, start + at + 3 * WIDTH) + height
-        for term in range(n_terms):
-            factor, cell = factors[term], offsets[term] + at
-            a = multiply_add(factor, load(scaled, cell), a)
-            b = multiply_add(factor, load(scaled, cell + WIDTH), b)
-            c = multiply_add(factor, load(scaled, cell + 2 * WIDTH), c)
-            d = multiply_add(factor, load(scaled, cell + 3 * WIDTH), d)
-        store(line, at, a)
-        store(line, at + WIDTH, b)
-        store(line, at + 2 * WIDTH, c)
-        store(line, at + 3 * WIDTH, d)
+        for term in range(np.int64(n_terms)):
+            a, b, c, d = add_multiple(a, b, c, d, factors[term], scaled, offsets[term] + at)
+        store_four(line, at, a, b, c, d)
     for at in range(wide, width, WIDTH):
         a = load(others.heights, start + at) + height
-        for term in range(n_terms):
+        for term in range(np.int64(n_terms)):
             a = multiply_add(factors[term], load(scaled, offsets[term] + at), a)
         store(line, at, a)
     for at in range(0, width, WIDTH):
         store(line, at, _exp2(load(line, at)))
 
 
-@outlined
-def _training_value(a: np.ndarray, b: np.ndarray, gamma: float) -> float:
-    return math.exp(-gamma * (np.dot(a, a) + np.dot(b, b) - 2 * np.dot(a, b)))
-
-
 @inlined
 def predicting_value(kernel: Kernel, row: int, point: np.ndarray) -> float:
     """Return libsvm's value at prediction, where it subtracts first and keeps all 64 bits."""
-    difference = kernel.factors
+    difference = kernel.factors[: point.size]
     for column in range(point.size):
-        difference[column] = point[column] - kernel.train.rows[row, column]
+        difference[column] = point[column] - kernel.train.rows[kernel.train.order[row], column]
     return math.exp(-kernel.gamma * np.dot(difference, difference))
 
 
 @outlined
-def _compute(kernel: Kernel, row: int, label: int) -> None:
-    start, stop = kernel.starts[label], kernel.starts[label + 1]
-    line, pool, first = kernel.line, kernel.pool, kernel.used[0]
-    kernel.cached[row, label] = first
-    kernel.used[0] += stop - start
+def _training_value(train: Points, gamma: float, row: int, other: int) -> float:
+    """Return libsvm's value in training, where it expands the squared distance."""
+    keep_apart()
+    a, b = train.rows[train.order[row]], train.rows[train.order[other]]
+    return math.exp(-gamma * (np.dot(a, a) + np.dot(b, b) - 2 * np.dot(a, b)))
+
+
+@outlined
+def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> None:
+    """Write libsvm's values of a row against rows `start:stop` to the pool, from `first` on."""
+    keep_apart()
     fast_values(kernel, row, kernel.train, start, stop)
     below, above = 1 - kernel.error, 1 + kernel.error
     for at in range(0, stop - start, WIDTH):
-        values = load(line, at)
-        store(pool, first + at, values * below)
+        values = load(kernel.line, at)
+        store(kernel.pool, first + at, values * below)
         if differ_as_float32(values * below, values * above):
             for cell in range(at, at + WIDTH):
-                if pool[first + cell] != np.float32(line[cell] * above):
-                    rows = kernel.train.rows
-                    pool[first + cell] = _training_value(
-                        rows[row], rows[start + cell], kernel.gamma
-                    )
+                if kernel.pool[first + cell] != np.float32(kernel.line[cell] * above):
+                    value = _training_value(kernel.train, kernel.gamma, row, start + cell)
+                    kernel.pool[first + cell] = value
+
+
+@outlined
+def _cache(kernel: Kernel, row: int, label: int) -> None:
+    keep_apart()
+    start, stop = kernel.starts[label], kernel.starts[label + 1]
+    _compute(kernel, row, start, stop, kernel.used[0])
+    kernel.cached[row, label] = kernel.used[0]
+    kernel.used[0] += stop - start
+
+
+@outlined
+def cache_everything(kernel: Kernel) -> None:
+    """Fill an empty pool that has room for the whole matrix. Symmetry gives half of it."""
+    keep_apart()
+    size, corner = kernel.starts[-1], kernel.reserved
+    for top in range(0, size, WIDTH):
+        for row in range(top, top + WIDTH):
+            _compute(kernel, row, top, size, corner + row * size + top)
+            for label in range(kernel.sizes.size):
+                kernel.cached[row, label] = corner + row * size + kernel.starts[label]
+        for left in range(top + WIDTH, size, WIDTH):
+            transpose_tile(
+                kernel.pool, corner + top * size + left, corner + left * size + top, size
+            )
+    kernel.used[0] += size * size
 
 
 @inlined
 def values_against(kernel: Kernel, row: int, label: int) -> int:
     """Return where in the pool libsvm's float32 values of a row against a class begin."""
     if kernel.cached[row, label] == 0:
-        _compute(kernel, row, label)
+        _cache(kernel, row, label)
     return kernel.cached[row, label]
+
+
+@outlined
+def forget(cached: np.ndarray, used: np.ndarray, reserved: int) -> None:
+    keep_apart()
+    cached[:] = 0
+    used[0] = reserved
 
 
 @inlined
 def make_room(kernel: Kernel) -> None:
     """Empty a cache that could not take two more rows, so that those two stay valid together."""
     if kernel.used[0] + kernel.reserved > kernel.pool.size:
-        kernel.cached[:] = 0
-        kernel.used[0] = kernel.reserved
+        forget(kernel.cached, kernel.used, kernel.reserved)

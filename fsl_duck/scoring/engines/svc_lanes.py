@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
@@ -25,6 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_LANE_ORDER = ir.VectorType(ir.IntType(32), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
@@ -35,7 +36,29 @@ def inlined(function: Function) -> Function:
 
 def outlined(function: Function) -> Function:
     """Compile a helper like `inlined`, but leave it to the compiler whether to copy it."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
+    return register_jitable(_nrt=False, forceinline=False, error_model="numpy")(function)
+
+
+def pasted(function: Function) -> Function:
+    """Merge a helper into its caller before compiling.
+
+    numba optimizes all the code below a function again for that function, so a short helper above
+    much code would otherwise cost seconds.
+    """
+    return njit(inline="always")(function)
+
+
+def entry_point(function: Function) -> Function:
+    """Compile a function for Python to call. It cannot allocate."""
+    return njit(cache=True, nogil=True, _nrt=False, error_model="numpy")(function)
+
+
+def aligned(shape: int | tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
+    """Return zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = (shape if isinstance(shape, int) else math.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, dtype=np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
 class _LanesType(types.Type):
@@ -52,7 +75,7 @@ _LANES = _LanesType("Lanes")
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), WIDTH)(order))
+    return builder.shuffle_vector(vector, vector, _LANE_ORDER(order))
 
 
 def _operand(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -145,6 +168,23 @@ def _emit_low_bits_to_exponent(builder: Any, lanes: Any) -> Any:
     return builder.bitcast(moved, _DOUBLES)
 
 
+def _emit_transpose(builder: Any, data: Any, source: Any, target: Any, stride: Any) -> None:
+    def row(corner: Any, index: int) -> Any:
+        return _address(builder, data, builder.add(corner, builder.mul(stride, stride.type(index))))
+
+    rows = [builder.load(row(source, index), align=4) for index in range(WIDTH)]
+    # Each round swaps one bit of a cell's row number with that bit of its column number.
+    for bit in (1, 2, 4):
+        low = [WIDTH + lane - bit if lane & bit else lane for lane in range(WIDTH)]
+        orders = _LANE_ORDER(low), _LANE_ORDER([lane + bit for lane in low])
+        rows = [
+            builder.shuffle_vector(rows[index & ~bit], rows[index | bit], orders[index & bit > 0])
+            for index in range(WIDTH)
+        ]
+    for index in range(WIDTH):
+        builder.store(rows[index], row(target, index), align=4)
+
+
 def _folding(combine: Callable[..., Any]) -> Callable[..., Any]:
     def emit(builder: Any, lanes: Any) -> Any:
         for half in (4, 2, 1):
@@ -153,6 +193,16 @@ def _folding(combine: Callable[..., Any]) -> Callable[..., Any]:
         return builder.extract_element(lanes, ir.IntType(32)(0))
 
     return emit
+
+
+def _emit_keep_apart(builder: Any) -> None:
+    builder.function.attributes.add("noinline")
+    builder.function.attributes.add("optsize")
+
+
+@_compiled_as(_emit_keep_apart, types.none)
+def keep_apart() -> None:
+    """Keep one small copy of the calling function, never unrolled, to save compile time."""
 
 
 @_compiled_as(_emit_load)
@@ -164,6 +214,13 @@ def load(array: np.ndarray, at: int) -> Lanes:
 @_compiled_as(_emit_store, types.none)
 def store(array: np.ndarray, at: int, lanes: Lanes) -> None:
     array.reshape(-1)[at : at + WIDTH] = lanes
+
+
+@_compiled_as(_emit_transpose, types.none)
+def transpose_tile(array: np.ndarray, source: int, target: int, stride: int) -> None:
+    """Copy a square of WIDTH rows, `stride` cells apart in a flat array, transposed."""
+    tile = stride * np.arange(WIDTH)[:, None] + np.arange(WIDTH)
+    array[target + tile] = array[source + tile.T]
 
 
 @_compiled_as(lambda _, lanes: lanes)
@@ -222,19 +279,23 @@ def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
 
     The relative error, rounding apart, is under 1.5 * 0.347**(degree + 1) / (degree + 1)!.
     """
-    terms = [math.log(2) ** power / math.factorial(power) for power in range(degree, -1, -1)]
+    terms = [math.log(2) ** power / math.factorial(power) for power in range(degree + 1)]
     # Adding this rounds to a whole number, and leaves it, biased as an exponent, in the low bits.
     rounder = 1.5 * 2.0**52 + 1023
 
     def emit_series(builder: Any, x: Any) -> Any:
-        value, *rest = (_DOUBLES([term] * WIDTH) for term in terms)
-        for term in rest:
-            value = _emit_multiply_add(builder, value, x, term)
-        return value
+        # Even and odd powers make two short chains of dependent operations instead of a long one.
+        square, halves = builder.fmul(x, x), []
+        for half in (terms[1::2], terms[::2]):
+            value, *rest = (_DOUBLES([term] * WIDTH) for term in reversed(half))
+            for term in rest:
+                value = _emit_multiply_add(builder, value, square, term)
+            halves.append(value)
+        return _emit_multiply_add(builder, halves[0], x, halves[1])
 
     @_compiled_as(emit_series)
     def series(x: Lanes) -> Lanes:
-        return np.polyval(terms, x)
+        return np.polyval(terms[::-1], x)
 
     def power(x: Lanes) -> Lanes:
         clamped = larger(x, -1000.0)
@@ -250,3 +311,24 @@ def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
 def padded(count: int) -> int:
     """Round a count up to whole lanes."""
     return (count + WIDTH - 1) // WIDTH * WIDTH
+
+
+@inlined
+def add_multiple(
+    a: Lanes, b: Lanes, c: Lanes, d: Lanes, factor: float, array: np.ndarray, at: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Add a multiple of four consecutive lanes of an array to four running sums."""
+    return (
+        multiply_add(factor, load(array, at), a),
+        multiply_add(factor, load(array, at + WIDTH), b),
+        multiply_add(factor, load(array, at + 2 * WIDTH), c),
+        multiply_add(factor, load(array, at + 3 * WIDTH), d),
+    )
+
+
+@inlined
+def store_four(array: np.ndarray, at: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
+    store(array, at, a)
+    store(array, at + WIDTH, b)
+    store(array, at + 2 * WIDTH, c)
+    store(array, at + 3 * WIDTH, d)

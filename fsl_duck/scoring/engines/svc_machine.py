@@ -1,23 +1,36 @@
 """One subset's support vector machine: a fit for each pair of classes, then their vote."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from fsl_duck.scoring.engines.svc_kernel import (
     ROUNDING,
     Kernel,
     Points,
+    cache_everything,
     fast_values,
+    forget,
     lay_out,
     predicting_value,
     relative_error,
 )
-from fsl_duck.scoring.engines.svc_lanes import WIDTH, inlined, load, multiply_add, outlined, store
+from fsl_duck.scoring.engines.svc_lanes import (
+    WIDTH,
+    entry_point,
+    inlined,
+    keep_apart,
+    load,
+    multiply_add,
+    outlined,
+    pasted,
+    store,
+)
 from fsl_duck.scoring.engines.svc_solver import Dual, pair_of, row_at, solve
 
-BLOCK = 256
+BLOCK = 224
+_LARGEST_MATRIX = 4096
 # Beyond this error so many kernel values need recomputing that libsvm is faster.
 _LARGEST_ERROR = 5e-9
 
@@ -47,12 +60,19 @@ class Workspace(NamedTuple):
     pool: np.ndarray
     cached: np.ndarray
     reserved: int
+    used: np.ndarray
     line: np.ndarray
+    factors: np.ndarray
+    offsets: np.ndarray
+    train_order: np.ndarray
+    test_order: np.ndarray
+    train_lanes: np.ndarray
+    test_lanes: np.ndarray
     dual: Dual
     machine: Machine
 
 
-@inlined
+@pasted
 def _fit(kernel: Kernel, work: Workspace) -> None:
     machine, dual = work.machine, work.dual
     for positive in range(kernel.sizes.size):
@@ -99,6 +119,7 @@ def _exact_decision(
     kernel: Kernel, machine: Machine, positive: int, negative: int, point: np.ndarray
 ) -> float:
     """Return libsvm's decision value to the last bit, by summing in its order."""
+    keep_apart()
     summed = 0.0
     for label, rival in ((positive, negative), (negative, positive)):
         for row in range(kernel.starts[label], kernel.starts[label] + kernel.sizes[label]):
@@ -127,11 +148,8 @@ def _vote(kernel: Kernel, machine: Machine, points: np.ndarray, start: int, coun
 
 
 @outlined
-def _fit_and_predict(kernel: Kernel, work: Workspace, test: Points, winners: np.ndarray) -> None:
-    machine = work.machine
-    kernel.cached[:] = 0
-    kernel.used[0] = kernel.reserved
-    _fit(kernel, work)
+def _predict(kernel: Kernel, machine: Machine, test: Points, winners: np.ndarray) -> None:
+    keep_apart()
     for start in range(0, winners.size, BLOCK):
         count = min(BLOCK, winners.size - start)
         _decide(kernel, machine, test, start, min(start + BLOCK, test.heights.size))
@@ -144,17 +162,35 @@ def _fit_and_predict(kernel: Kernel, work: Workspace, test: Points, winners: np.
             winners[start + at] = winner
 
 
-@njit(cache=True, nogil=True)
+@outlined
+def _is_worth_caching_everything(kernel: Kernel, machine: Machine) -> bool:
+    """Guess from the previous subset whether the fits will read much of the kernel matrix."""
+    keep_apart()
+    n_rows, n_classes = machine.weights.shape
+    if n_rows > min(_LARGEST_MATRIX, math.sqrt(kernel.pool.size - 2 * kernel.reserved)):
+        return False
+    n_weights = 0
+    for weight in machine.weights.flat:
+        n_weights += weight != 0
+    return n_weights == 0 or n_weights > 0.35 * kernel.sizes.sum() * (n_classes - 1)
+
+
+@entry_point
+def take_columns(matrix: np.ndarray, columns: np.ndarray, taken: np.ndarray) -> None:
+    """Do `matrix.take(columns, axis=1, out=taken)` without a call to copy each cell."""
+    for row in range(len(matrix)):
+        for column in range(columns.size):
+            taken[row, column] = matrix[row, np.uint64(columns[column])]
+
+
+@entry_point
 def fit_and_predict(
     work: Workspace, x_train: np.ndarray, x_test: np.ndarray, gamma: float, winners: np.ndarray
 ) -> bool:
-    """Write the index of each test row's class to `winners`, or return False and do nothing.
-
-    Both matrices are padded to whole lanes, the training rows class by class.
-    """
+    """Write the index of each test row's class to `winners`, or return False and do nothing."""
     n_columns = x_train.shape[1]
-    train = Points(x_train, np.empty((n_columns, len(x_train))), np.empty(len(x_train)))
-    test = Points(x_test, np.empty((n_columns, len(x_test))), np.empty(len(x_test)))
+    train = Points(x_train, work.train_order, work.train_lanes, work.train_lanes[-1])
+    test = Points(x_test, work.test_order, work.test_lanes, work.test_lanes[-1])
     error = relative_error(max(lay_out(train, gamma), lay_out(test, gamma)), n_columns)
     if not error <= _LARGEST_ERROR:
         return False
@@ -167,10 +203,14 @@ def fit_and_predict(
         work.pool,
         work.cached,
         work.reserved,
-        np.empty(1, np.int64),
+        work.used,
         work.line,
-        np.empty(n_columns),
-        np.empty(n_columns, np.int64),
+        work.factors,
+        work.offsets,
     )
-    _fit_and_predict(kernel, work, test, winners)
+    forget(kernel.cached, kernel.used, kernel.reserved)
+    if _is_worth_caching_everything(kernel, work.machine):
+        cache_everything(kernel)
+    _fit(kernel, work)
+    _predict(kernel, work.machine, test, winners)
     return True

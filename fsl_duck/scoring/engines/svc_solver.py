@@ -17,12 +17,14 @@ from fsl_duck.scoring.engines.svc_lanes import (
     Lanes,
     if_at_least,
     inlined,
+    keep_apart,
     larger,
     largest,
     load,
     multiply_add,
     outlined,
     padded,
+    pasted,
     smaller,
     smallest,
     spread,
@@ -99,6 +101,7 @@ def _gathered_line(
     kernel: Kernel, pair: Pair, dual: Dual, position: int, active: int, into: int
 ) -> tuple[int, int]:
     """Copy a row's values to the reserved cells, in the order that shrinking has left."""
+    keep_apart()
     line = _line(kernel, pair, dual.place[position])
     for at in range(padded(active)):
         kernel.pool[into + at] = kernel.pool[_cell(pair, line, dual.place[min(at, active - 1)])]
@@ -115,6 +118,7 @@ def _mark(pair: Pair, dual: Dual, position: int) -> None:
 @outlined
 def _activate(pair: Pair, dual: Dual, active: int) -> None:
     """Let the first `active` positions be chosen, and no other in their last lanes."""
+    keep_apart()
     for position in range(active):
         _mark(pair, dual, position)
     for position in range(active, padded(active)):
@@ -145,6 +149,7 @@ def _last_best(best: Lanes, firsts: Lanes) -> int:
 @outlined
 def _extremes(dual: Dual, active: int) -> tuple[int, float, float]:
     """Find the rising row, its residual, and the lowest residual of a row that can fall."""
+    keep_apart()
     riser, top, bottom = 0, -np.inf, np.inf
     for position in range(active):
         if dual.no_rise[position] == 0 and dual.residual[position] >= top:
@@ -241,8 +246,11 @@ def _descend(
     kernel: Kernel, pair: Pair, dual: Dual, active: int, moved: bool, steps: int, tolerance: float
 ) -> tuple[bool, int]:
     """Take up to `steps` steps. Return whether the active rows are optimal, and the notes made."""
+    keep_apart()
     n_pending = 0
-    riser, top, _ = _extremes(dual, active)
+    riser, top, _ = (
+        _extremes(dual, active) if moved else (kernel.sizes[pair.positive] - 1, 1.0, 0.0)
+    )
     for _step in range(steps):
         make_room(kernel)
         if moved:
@@ -267,6 +275,7 @@ def _descend(
 
 @outlined
 def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> None:
+    keep_apart()
     for note in range(n_pending):
         make_room(kernel)
         line = _line(kernel, pair, int(dual.pending[note, 0]))
@@ -283,6 +292,7 @@ def _is_free(dual: Dual, position: int) -> bool:
 @outlined
 def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> None:
     """Bring the shrunk rows back, with their residuals up to date."""
+    keep_apart()
     for position in range(active, size):
         place = dual.place[position]
         dual.residual[position] = (1.0 if place < pair.split else -1.0) - dual.capped[place]
@@ -313,6 +323,7 @@ def _has_settled(dual: Dual, position: int, top: float, bottom: float) -> bool:
 @outlined
 def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> int:
     """Swap each settled row with the last unsettled one, and return how many stay active."""
+    keep_apart()
     position = 0
     while position < active:
         if _has_settled(dual, position, top, bottom):
@@ -328,6 +339,7 @@ def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> i
 @outlined
 def _intercept(dual: Dual, size: int) -> float:
     """Average the residuals of the free rows, or else halve the interval that the others allow."""
+    keep_apart()
     summed, n_free = 0.0, 0
     for position in range(size):
         if _is_free(dual, position):
@@ -339,42 +351,38 @@ def _intercept(dual: Dual, size: int) -> float:
     return (top + bottom) / 2
 
 
-@inlined
-def _finish_shrinking(
-    kernel: Kernel, pair: Pair, dual: Dual, size: int, n_pending: int, tolerance: float
-) -> None:
-    """Finish a fit that outlasted its first period. Here shrinking starts to reorder the rows."""
-    n_positive = kernel.sizes[pair.positive]
+@outlined
+def _close_gap(pair: Pair, dual: Dual, n_positive: int, size: int) -> None:
+    """Remove the padding between the classes, so that positions are libsvm's."""
+    keep_apart()
     for position in range(n_positive, size):
         _swap(dual, position, position + pair.split - n_positive)
     _activate(pair, dual, size)
-    active, restored, optimal = size, False, False
-    while True:
-        _apply_pending(kernel, pair, dual, n_pending)
-        if optimal:
-            _restore(kernel, pair, dual, active, size)
-            active = size
-            optimal, n_pending = _descend(kernel, pair, dual, size, True, 1, tolerance)
-            if optimal:
-                return
-            continue
-        _, top, bottom = _extremes(dual, active)
-        if not restored and top - bottom <= tolerance * 10:
-            _restore(kernel, pair, dual, active, size)
-            active, restored = size, True
-        active = _shrink(pair, dual, active, top, bottom)
-        period = min(size, SHRINK_PERIOD)
-        optimal, n_pending = _descend(kernel, pair, dual, active, True, period, tolerance)
 
 
-@outlined
+@pasted
 def solve(kernel: Kernel, pair: Pair, dual: Dual, tolerance: float) -> tuple[float, int]:
     """Fit a pair. Return its intercept and how many positions of `dual` hold its weights."""
     size = kernel.sizes[pair.positive] + kernel.sizes[pair.negative]
     _start(kernel, pair, dual)
     period = min(size, SHRINK_PERIOD)
-    optimal, n_pending = _descend(kernel, pair, dual, pair.end, False, period, tolerance)
-    if optimal:
-        return _intercept(dual, pair.end), pair.end
-    _finish_shrinking(kernel, pair, dual, size, n_pending, tolerance)
-    return _intercept(dual, size), size
+    # Most fits end within their first period, before shrinking has moved any row.
+    active, steps, moved, restored = pair.end, period, False, False
+    while True:
+        optimal, n_pending = _descend(kernel, pair, dual, active, moved, steps, tolerance)
+        if optimal and active >= size:
+            break
+        if not moved:
+            _close_gap(pair, dual, kernel.sizes[pair.positive], size)
+            active, moved = size, True
+        _apply_pending(kernel, pair, dual, n_pending)
+        _, top, bottom = _extremes(dual, active)
+        nearly_optimal = not optimal and not restored and top - bottom <= tolerance * 10
+        if optimal or nearly_optimal:
+            _restore(kernel, pair, dual, active, size)
+            active, restored = size, restored or nearly_optimal
+        if not optimal:
+            active = _shrink(pair, dual, active, top, bottom)
+        # If the restored rows reopen the fit, libsvm shrinks again after a single step.
+        steps = 1 if optimal else period
+    return _intercept(dual, active), active
