@@ -132,4 +132,5 @@ def test_groups_match_naive(trait, seed):
     assert grouping.predominant == list(covers)
     for p, cover in covers.items():
         expected = {x: naive_su(codes[p], codes[x]) for x in cover - set(covers)}
-        assert grouping.members(p) == pytest.approx(expected, abs=1e-9)
+        assert p not in grouping.members(p)
+        assert dict(grouping.members(p)) == pytest.approx(expected, abs=1e-9)

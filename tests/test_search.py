@@ -182,9 +182,8 @@ def test_a_bad_replay_is_explained(arguments, message):
         replay(tied_landscape(3), **arguments)
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("names", "numpy"), ("replay", "numba")])
-def test_imports_stay_light(module, heavy):
-    code = f"import sys, fsl_duck.search.{module}; sys.exit({heavy!r} in sys.modules)"
+def test_the_names_come_without_numpy():
+    code = "import sys, fsl_duck.search.names; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

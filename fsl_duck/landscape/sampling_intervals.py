@@ -69,7 +69,7 @@ def _weighted_spearman(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     level_weights = sparse.csr_array((np.full(pairs.size, 0.5), (pairs.ravel(), owners))) @ weights
     ranks = level_weights.cumsum(axis=0) - level_weights / 2 - 0.5
     covariance = (weights * ranks[pairs[:, 0]] * ranks[pairs[:, 1]]).sum(axis=0)
-    return (covariance / (level_weights * ranks**2).sum(axis=0)).clip(-1, 1)
+    return (covariance / (level_weights * ranks**2).sum(axis=0)).round(12)
 
 
 def optimum_count(census: Census, n_features: int, n_found: int) -> Estimate:

@@ -1,9 +1,33 @@
 """GreedyPGG: groups of redundant features, each led by a predominant one."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
 from fsl_duck.scoring.uncertainty import Uncertainty
-from fsl_duck.search.masks import features_of, mask_of
+from fsl_duck.search.masks import features_of, mask_of, membership
+
+
+class Members(Mapping[int, float]):
+    """A group's features, in rising order, and each one's SU with the predominant feature.
+
+    Groups overlap and can total millions of members, so they are held in arrays.
+    """
+
+    def __init__(self, features: np.ndarray, uncertainty: np.ndarray) -> None:
+        self._features, self._uncertainty = features, uncertainty
+
+    def __getitem__(self, feature: int) -> float:
+        place = self._features.searchsorted(feature)
+        if place == len(self) or self._features[place] != feature:
+            raise KeyError(feature)
+        return self._uncertainty.item(place)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._features.tolist())
+
+    def __len__(self) -> int:
+        return self._features.size
 
 
 class Grouping:
@@ -29,10 +53,11 @@ class Grouping:
                 grouped |= self._cover(feature)
         return leaders
 
-    def members(self, leader: int) -> dict[int, float]:
+    def members(self, leader: int) -> Members:
         """Return the other features of a predominant feature's group, with their SU to it."""
-        features = features_of(self._cover(leader) & ~mask_of(self.predominant))
-        return dict(zip(features, self._uncertainty.row(leader)[features].tolist(), strict=True))
+        others = self._cover(leader) & ~mask_of(self.predominant)
+        features = np.flatnonzero(membership(others, self._uncertainty.n_features))
+        return Members(features, self._uncertainty.row(leader)[features])
 
     def _cover(self, leader: int) -> int:
         """Return the relevant features that say as much about `leader` as about the class."""

@@ -15,7 +15,7 @@ from fsl_duck.scoring.protocol import Protocol, Split
 from fsl_duck.scoring.scorer import Scorer, held_out
 from fsl_duck.scoring.uncertainty import Uncertainty
 from fsl_duck.search.algorithms import run_search
-from fsl_duck.search.grouping import Grouping
+from fsl_duck.search.grouping import Grouping, Members
 from fsl_duck.search.masks import features_of
 from fsl_duck.search.names import METHODS
 from fsl_duck.search.objective import ModelObjective, Objective
@@ -66,7 +66,7 @@ class Choice:
     merit: float | None
     evaluations: int
     trace: list[Progress]
-    groups: dict[int, dict[int, float]]
+    groups: dict[int, Members]
     relevance: np.ndarray | None
 
 
