@@ -1,0 +1,1 @@
+"""Table in, Altair chart out; and the HTML report."""

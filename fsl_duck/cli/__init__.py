@@ -1,0 +1,28 @@
+"""The `fsl-duck` command. Each subcommand parses, calls the API and prints."""
+
+import signal
+
+import typer
+
+from fsl_duck.cli import building, reading, sharing, wide
+from fsl_duck.cli.options import command
+
+app = typer.Typer(
+    help="Score every feature subset of a dataset, and see what the landscape looks like.\n\n"
+    "Start with: fsl-duck run wine",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+for module in (building, wide, reading, sharing):
+    for name, function in module.COMMANDS.items():
+        app.command(name)(command(function))
+
+
+def main() -> None:
+    # A cluster's queue ends a job this way, and finished work should be stored as on Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app(prog_name="fsl-duck")

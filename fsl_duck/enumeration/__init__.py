@@ -1,0 +1,1 @@
+"""Scoring every subset: the plan, the workers, and the chunks that they share."""

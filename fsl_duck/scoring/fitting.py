@@ -21,8 +21,6 @@ from fsl_duck.scoring.engines import count_predictions
 from fsl_duck.scoring.metrics import BINARY, counting_metric, score_counts
 from fsl_duck.scoring.protocol import Protocol, Split
 
-DEFAULT_RUNS = 10
-
 
 class Recipe:
     """A protocol's model and scorer, checked against a table."""
@@ -37,7 +35,7 @@ class Recipe:
         self.takes_frame = own and pipelines.wants_frame(self.estimator, table)
 
         self.seed_params = models.open_seeds(self.estimator)
-        default_runs = DEFAULT_RUNS if not own and protocol.model in models.RANDOMIZED else 1
+        default_runs = 1 if own else models.DEFAULT_RUNS.get(protocol.model, 1)
         if self.seed_params:
             self.seeds = np.arange(protocol.runs or default_runs)
         else:

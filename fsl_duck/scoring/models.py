@@ -18,7 +18,8 @@ BUILT_IN = {
     "rf": ("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor"),
     "nb": ("naive_bayes.GaussianNB", None),
 }
-RANDOMIZED = ("dt", "rf")
+# Runs averaged by default; any other model has one.
+DEFAULT_RUNS = {"dt": 10, "rf": 10}
 
 
 def is_built_in(model: Any) -> bool:

@@ -14,6 +14,7 @@ from fsl_duck.errors import FslDuckError, unknown
 
 Split = tuple[np.ndarray, np.ndarray]
 DEFAULT_FOLDS = 5
+MAX_FEATURES = 24
 ENGINES = ("auto", "sklearn")
 
 

@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 from fsl_duck.data.encoding import ALWAYS
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
+from fsl_duck.scoring.description import describe
 from fsl_duck.scoring.engines import Engine, engine_for
 from fsl_duck.scoring.fitting import Fitter, Recipe
 from fsl_duck.scoring.metrics import rounded, score_counts, unit_of
@@ -54,6 +55,16 @@ class Scorer:
         self.splits = self.protocol.splits(self.table)
         self.n_runs = self.recipe.seeds.size
         self.scoring = self.recipe.scoring
+
+    def settings(self) -> dict[str, Any]:
+        """Describe what decides a fit, besides the table, the features and the folds."""
+        return {
+            "estimator": describe(self.recipe.estimator),
+            "runs": self.n_runs,
+            "scale": self.recipe.scale,
+            "fill": bool(self.recipe.fill and np.isnan(self.table.values).any()),
+            "scoring": describe(self.scoring),
+        }
 
     @cached_property
     def unit(self) -> float:
@@ -116,6 +127,11 @@ class Scorer:
     def fitness(self, masks: np.ndarray) -> np.ndarray:
         return self.combine([self.fold_scores(fold, masks) for fold in range(len(self.splits))])
 
+    def by_fold(self, mask: int) -> list[float]:
+        """Return one subset's score on each fold, averaged over runs."""
+        folds = range(len(self.splits))
+        return [float(self.fold_scores(fold, np.array([mask])).scores.mean()) for fold in folds]
+
     def fitness_of(self, subsets: Sequence[Sequence[int]]) -> np.ndarray:
         """Return the fitness of subsets given as feature positions, however wide the table."""
         distinct = list(dict.fromkeys(map(frozenset, subsets)))
@@ -151,6 +167,9 @@ class MeritScorer(Scorer):
             )
         rows = np.arange(self.table.n_rows)
         self.splits, self.n_runs, self.scoring = [(rows, rows)], 1, "cfs_merit"
+
+    def settings(self) -> dict[str, Any]:
+        return {"estimator": CFS, "scoring": self.scoring}
 
     def engine(self, fitter: Fitter | None = None) -> None:
         return None

@@ -1,0 +1,4 @@
+from fsl_duck.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,314 @@
+"""The Python API, which the command line also uses.
+
+Each method imports what it needs, so that a quick query does not wait for scikit-learn.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from fsl_duck.errors import FslDuckError
+from fsl_duck.options import (
+    DEFAULT_WAREHOUSE,
+    FittingOptions,
+    LandscapeOptions,
+    Names,
+    ReadingOptions,
+    WideOptions,
+    check,
+    listed,
+    pick,
+)
+from fsl_duck.warehouse.connection import reading, writing
+from fsl_duck.warehouse.queries import run_query
+from fsl_duck.warehouse.schema import scripts
+
+if TYPE_CHECKING:
+    import altair as alt
+    import networkx as nx
+    import pandas as pd
+
+    from fsl_duck.paper.study import Study
+    from fsl_duck.warehouse.landscapes import Landscape
+    from fsl_duck.workflows.loading import Data
+
+
+class Warehouse:
+    """A warehouse file. No connection stays open between calls, so it never locks others out.
+
+    `data` is a DataFrame, a file, a stored dataset, a bundled set or `openml:ID`. `model` is a
+    built-in name, a scikit-learn estimator, a stored label, or a list of these. Methods that read
+    take `dataset` and `model` as one name or several; without them they cover the whole file.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("FSL_DUCK_DB") or DEFAULT_WAREHOUSE).expanduser()
+
+    def __repr__(self) -> str:
+        return f"Warehouse({str(self.path)!r})"
+
+    def run(
+        self,
+        data: Data,
+        model: Any = None,
+        *,
+        out: str | Path | None = None,
+        **options: Unpack[LandscapeOptions],
+    ) -> pd.DataFrame:
+        """Enumerate, analyze and search; write a report if `out` names one. Return the measures."""
+        from fsl_duck.workflows import reporting, running
+
+        page = out and reporting.report_path(Path(out))
+        enumerations = running.prepare(self.path, data, model, options)
+        landscapes = running.run_all(self.path, enumerations, options.get("scheduler"))
+        if page:
+            self.report(page, landscapes[0].dataset, [each.model for each in landscapes])
+        return self._view("landscape_summary", landscapes)
+
+    def load(self, data: Data, **options: Unpack[ReadingOptions]) -> pd.DataFrame:
+        """Store a table. Return each column's role, kind, levels and missing cells."""
+        from fsl_duck.data.sources import describe
+        from fsl_duck.warehouse.datasets import store_dataset
+        from fsl_duck.workflows.loading import announce, resolve
+
+        check(options, ReadingOptions)
+        dataset = resolve(self.path, data, options)
+        with writing(self.path) as db:
+            store_dataset(db, dataset)
+        announce(dataset)
+        return describe(dataset.table)
+
+    def enumerate(
+        self, data: Data, model: Any = None, **options: Unpack[LandscapeOptions]
+    ) -> pd.DataFrame:
+        """Score every subset, carrying on from what is stored. Return each landscape's status."""
+        from fsl_duck.workflows.running import prepare
+
+        enumerations = prepare(self.path, data, model, options)
+        landscapes = [each.run(options.get("scheduler")) for each in enumerations]
+        return self._view("landscape_progress", landscapes)
+
+    def estimate(
+        self, data: Data, model: Any = None, **options: Unpack[LandscapeOptions]
+    ) -> pd.DataFrame:
+        """Return the time and space that `enumerate` would take, writing nothing."""
+        import pandas as pd
+
+        from fsl_duck.workflows.running import prepare
+
+        return pd.DataFrame([each.estimate() for each in prepare(self.path, data, model, options)])
+
+    def import_scores(
+        self, scores: str | Path | pd.DataFrame, dataset: str, model: str, features: Names = None
+    ) -> pd.DataFrame:
+        """Store a table of `mask` and `fitness` that was made elsewhere."""
+        from fsl_duck.workflows.importing import import_scores
+
+        landscape = import_scores(self.path, scores, dataset, model, listed(features))
+        return self._view("landscape_progress", [landscape])
+
+    def analyze(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
+        """Measure the finished landscapes that lack measures. Return `landscape_summary`."""
+        from fsl_duck.workflows.analyzing import analyze
+
+        landscapes = self._finished(dataset, model)
+        analyze(self.path, landscapes)
+        return self._view("landscape_summary", landscapes)
+
+    def search(
+        self,
+        dataset: Names = None,
+        model: Names = None,
+        algorithm: Names = None,
+        runs: int = 31,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Replay searches on stored scores, by default SFS and the GA. Return `search_summary`."""
+        from fsl_duck.workflows.searching import search
+
+        landscapes = self._finished(dataset, model)
+        search(self.path, landscapes, listed(algorithm), runs, seed)
+        return self._view("search_summary", landscapes, "algorithm")
+
+    def assess(
+        self,
+        data: Data,
+        model: Any = None,
+        *,
+        permutations: int = 20,
+        reshuffles: int = 10,
+        **options: Unpack[LandscapeOptions],
+    ) -> pd.DataFrame:
+        """Add a nested estimate, a permutation null and the winner's stability: `honest_scores`."""
+        from fsl_duck.workflows.running import assess_all
+
+        landscapes = assess_all(self.path, data, model, options, permutations, reshuffles)
+        return self._view("honest_scores", landscapes)
+
+    def select(
+        self,
+        data: Data,
+        method: Names = "pgss",
+        *,
+        objective: Any = "cfs",
+        classifier: Any = None,
+        max_features: int | None = None,
+        seed: int = 0,
+        **options: Unpack[WideOptions],
+    ) -> pd.DataFrame:
+        """Choose features from a table of any width. Return `selection_summary` and `features`."""
+        from fsl_duck.workflows.loading import resolve
+        from fsl_duck.workflows.selecting import select_all
+
+        check(options, WideOptions)
+        dataset, fitting = resolve(self.path, data, options), pick(options, FittingOptions)
+        methods = listed(method) or ["pgss"]
+        ids = select_all(
+            self.path, dataset, methods, objective, classifier, max_features, seed, fitting
+        )
+        return self.sql(scripts("queries")["selected"], [ids])
+
+    def sample(
+        self,
+        data: Data,
+        model: Any = "knn",
+        *,
+        budget: int = 5000,
+        seed: int = 0,
+        **options: Unpack[WideOptions],
+    ) -> pd.DataFrame:
+        """Estimate a landscape's measures from `budget` subsets. Return `sample_estimates`."""
+        from fsl_duck.workflows.loading import resolve
+        from fsl_duck.workflows.sampling import sample_all
+
+        check(options, WideOptions)
+        dataset, fitting = resolve(self.path, data, options), pick(options, FittingOptions)
+        ids = sample_all(self.path, dataset, model, fitting, budget, seed)
+        return self.sql(
+            "from sample_estimates where list_contains(?, sample_id) order by all", [ids]
+        )
+
+    def paper(
+        self,
+        datasets: Names = None,
+        models: Names = None,
+        *,
+        data_dir: str | Path | None = None,
+        time_limit: float | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        dry_run: bool = False,
+    ) -> Study:
+        """Run both papers' studies, for at most `time_limit` seconds, and compare the results."""
+        from fsl_duck.paper.study import run_study
+
+        folder = None if data_dir is None else Path(data_dir)
+        chosen = listed(datasets), listed(models)
+        return run_study(self.path, *chosen, folder, time_limit, jobs, scheduler, dry_run)
+
+    def best(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
+        """List the best subsets, the best of each size, and the smallest within one SE."""
+        import pandas as pd
+
+        landscapes = self._finished(dataset, model)
+        with reading(self.path) as db:
+            lists = [db.frame(scripts("queries")["best"], e.landscape_id) for e in landscapes]
+        return pd.concat(lists, ignore_index=True)
+
+    def explain(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
+        """Return what each feature is worth, the highest Shapley value first."""
+        effects = self._view("feature_effects", self._finished(dataset, model), "shapley desc, bit")
+        if effects.empty:
+            raise FslDuckError("The features have not been measured yet. Run: fsl-duck analyze")
+        return effects
+
+    def summary(self, dataset: Names = None, model: Names = None) -> dict[str, list[str]]:
+        """Return, for each analyzed landscape, plain sentences on its best subset."""
+        from fsl_duck.workflows.reporting import summaries
+
+        return summaries(self.path, listed(dataset), listed(model))
+
+    def chart(
+        self, name: str, dataset: Names = None, model: Names = None, out: str | Path | None = None
+    ) -> alt.TopLevelMixin:
+        """Return a chart, saved to `out` as HTML, PNG, SVG, PDF or JSON if that is given."""
+        from fsl_duck.workflows.reporting import chart
+
+        return chart(self.path, name, listed(dataset), listed(model), Path(out) if out else None)
+
+    def report(
+        self, out: str | Path | None = None, dataset: Names = None, model: Names = None
+    ) -> Path:
+        """Write one HTML page that opens offline, and return its path."""
+        from fsl_duck.workflows.reporting import report
+
+        return report(self.path, listed(dataset), listed(model), Path(out) if out else None)
+
+    def network(self, dataset: Names = None, model: Names = None, kind: str = "lon") -> nx.DiGraph:
+        """Return one landscape's `lon`, `monotonic-lon` or `cm-lon` as a graph."""
+        from fsl_duck.workflows.reporting import network
+
+        return network(self.path, listed(dataset), listed(model), kind)
+
+    def sql(
+        self,
+        query: str,
+        values: Sequence[Any] = (),
+        *,
+        write: bool = False,
+        allow_files: bool = False,
+    ) -> pd.DataFrame:
+        """Run SQL with `values` for its `?` marks. By default it can only read the warehouse."""
+        with run_query(self.path, query, values, write, allow_files) as result:
+            return result.df()
+
+    def contents(self) -> pd.DataFrame:
+        """List the datasets, landscapes, selections and samples."""
+        return self.sql(scripts("queries")["contents"])
+
+    def export(
+        self,
+        out: str | Path,
+        dataset: Names = None,
+        *,
+        data: bool = True,
+        format: str | None = None,
+        table: Names = None,
+    ) -> None:
+        """Write a compact copy or, with `format` parquet or csv, a folder of tables."""
+        from fsl_duck.warehouse.copying import export
+
+        export(self.path, Path(out), listed(dataset), data, format, listed(table))
+
+    def merge(self, other: str | Path) -> pd.DataFrame:
+        """Take in another warehouse. A conflict raises and changes nothing."""
+        from fsl_duck.workflows.sharing import merge
+
+        return merge(self.path, Path(other))
+
+    def verify(
+        self, dataset: Names = None, model: Names = None, sample: int | None = None
+    ) -> pd.DataFrame:
+        """Check completeness, duplicates, and a random sample of scores against scikit-learn."""
+        from fsl_duck.workflows.verifying import verify
+
+        return verify(self.path, listed(dataset), listed(model), sample)
+
+    def remove(self, dataset: str, model: Names = None) -> None:
+        """Erase a dataset, or only some of its landscapes, without asking."""
+        from fsl_duck.workflows.sharing import Removal
+
+        Removal(self.path, dataset, listed(model)).run()
+
+    def _finished(self, dataset: Names, model: Names) -> list[Landscape]:
+        from fsl_duck.warehouse.landscapes import finished_landscapes
+
+        with reading(self.path) as db:
+            return finished_landscapes(db, listed(dataset), listed(model))
+
+    def _view(self, view: str, landscapes: list[Landscape], order: str = "model") -> pd.DataFrame:
+        query = f"from {view} where list_contains(?, landscape_id) order by landscape_id, {order}"
+        return self.sql(query, [[each.landscape_id for each in landscapes]])

@@ -1,0 +1,76 @@
+"""Drawing a chart by name, and saving it without a network."""
+
+import importlib
+import json
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import jinja2
+import pandas as pd
+import vl_convert
+from altair.utils.schemapi import debug_mode
+
+from fsl_duck.charts.names import ChartSpec
+from fsl_duck.charts.style import Chart, Palette, styled
+from fsl_duck.errors import FslDuckError
+
+FORMATS = (".html", ".png", ".svg", ".pdf", ".json")
+
+
+def draw(spec: ChartSpec, table: pd.DataFrame, palette: Palette) -> Chart:
+    module, _, function = spec.drawer.partition(".")
+    drawer = getattr(importlib.import_module(f"fsl_duck.charts.{module}"), function)
+    # Checking every part against the Vega-Lite schema is most of the time; the tests do that.
+    with debug_mode(False):
+        return styled(drawer(table, palette, *spec.options))
+
+
+def specification(chart: Chart) -> dict[str, Any]:
+    with debug_mode(False), alt.data_transformers.enable("default", max_rows=None):
+        return chart.to_dict(validate=False)
+
+
+def render_page(template: str, **content: Any) -> str:
+    """Fill a template. Text is escaped, and Vega's code is written into the page."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fsl_duck.charts"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.get_template(f"{template}.html.jinja")
+    return page.render(vega=vl_convert.javascript_bundle(), **content)
+
+
+def check_extension(out: Path, allowed: tuple[str, ...]) -> None:
+    if out.suffix.lower() not in allowed:
+        raise FslDuckError(
+            f"Cannot write {out}. Give --out a name that ends in {', '.join(allowed)}."
+        )
+
+
+def save(chart: Chart, spec: ChartSpec, out: Path) -> None:
+    """Write a chart in the format that the file's extension names."""
+    vega_lite = specification(chart)
+    content: str | bytes
+    match out.suffix.lower():
+        case ".html":
+            vega_lite.pop("title", None)
+            content = render_page("chart", title=spec.title, reading=spec.reading, spec=vega_lite)
+        case ".png":
+            content = vl_convert.vegalite_to_png(vega_lite, scale=2)
+        case ".svg":
+            content = vl_convert.vegalite_to_svg(vega_lite)
+        case ".pdf":
+            content = vl_convert.vegalite_to_pdf(vega_lite)
+        case _:
+            content = json.dumps(vega_lite)
+    write_file(out, content)
+
+
+def write_file(out: Path, content: str | bytes) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(content.encode() if isinstance(content, str) else content)

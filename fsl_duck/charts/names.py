@@ -1,0 +1,241 @@
+"""Every chart: its title, how to read it, the query behind it and the function that draws it.
+
+Nothing heavy is imported here, so `--help` can list the charts.
+"""
+
+from typing import Any, NamedTuple
+
+
+class ChartSpec(NamedTuple):
+    """`query` is a file in sql/charts/; `drawer` is `module.function` in this package."""
+
+    title: str
+    reading: str
+    query: str
+    drawer: str
+    options: tuple[Any, ...] = ()
+
+
+def _measure(title: str, reading: str, column: str, label: str, log: bool = False) -> ChartSpec:
+    return ChartSpec(title, reading, "summary", "measures.measure_chart", (column, label, log))
+
+
+def _effect(title: str, reading: str, column: str, label: str) -> ChartSpec:
+    return ChartSpec(title, reading, "effects", "features.feature_chart", (column, label))
+
+
+CHARTS = {
+    "fitness-distribution": ChartSpec(
+        "Distribution of fitness",
+        "A shape is thick where many subsets score; the diamond marks the best. A long thin tip "
+        "means that few subsets come close to it.",
+        "histogram",
+        "fitness.distribution_chart",
+    ),
+    "best-by-size": ChartSpec(
+        "Best score by subset size",
+        "Where a line levels off, more features buy nothing. Hover for the subset.",
+        "sizes",
+        "fitness.best_by_size_chart",
+    ),
+    "fitness-distance": ChartSpec(
+        "Fitness against distance",
+        "Mean fitness, with a band of one standard deviation, by the number of features to change "
+        "to reach a best subset. A steady fall to the right means that fitness points the way.",
+        "distances",
+        "fitness.distance_chart",
+    ),
+    "model-correlation": ChartSpec(
+        "Agreement between models",
+        "A point is a dataset and the tick is the median. Near 1, two models rank the subsets "
+        "alike, and one can stand in for the other.",
+        "correlations",
+        "measures.correlation_chart",
+    ),
+    "global-optima": _measure(
+        "Global optima",
+        "Connected best subsets count as one. More than one means separate, equally good answers.",
+        "n_global_optima",
+        "Global optima",
+    ),
+    "fdc": _measure(
+        "Fitness-distance correlation",
+        "Near -1, fitness leads to the best subsets. Near 0 it says little; above 0 it misleads.",
+        "fdc",
+        "FDC",
+    ),
+    "ruggedness": _measure(
+        "Ruggedness",
+        "Near 1, subsets that differ in one feature score alike, and the landscape is smooth.",
+        "ruggedness",
+        "Correlation between neighbors",
+    ),
+    "neutrality": _measure(
+        "Neutrality",
+        "The share of one-feature changes that leave the score as it is. Searches stall on these.",
+        "neutrality",
+        "Share of neutral moves",
+    ),
+    "local-optima": _measure(
+        "Local optima",
+        "Each is a place where a hill climb stops. With only one, every climb finds the best.",
+        "n_local_optima",
+        "Local optima (log scale)",
+        log=True,
+    ),
+    "plateau-sizes": _measure(
+        "Size of local optima",
+        "Above 1, optima are plateaus: some features can come or go without any effect.",
+        "mean_plateau_size",
+        "Mean subsets in an optimum (log scale)",
+        log=True,
+    ),
+    "basin-share": _measure(
+        "Basins of the global optima",
+        "The chance that one hill climb from a random subset ends at a best subset.",
+        "global_basin_share",
+        "Share of subsets",
+    ),
+    "incoming-strength": _measure(
+        "Incoming strength of the global optima",
+        "The chance that flipping two features of a random local optimum, then climbing, ends at "
+        "a best subset.",
+        "global_strength",
+        "Share of LON weight",
+    ),
+    "compression": _measure(
+        "Compression of the LON",
+        "The share of local optima that merge with an equally fit one that they can reach.",
+        "compression_rate",
+        "Compression rate",
+    ),
+    "lon": ChartSpec(
+        "Local optima network",
+        "A circle is a local optimum: larger for a larger basin, darker if fitter, ringed in red "
+        "if global. A wider edge is a likelier escape by two flips; self-loops are not drawn. "
+        "Hover for the features.",
+        "lon",
+        "networks.network_chart",
+    ),
+    "cm-lon": ChartSpec(
+        "Compressed monotonic LON",
+        "The same network with only the escapes that lose no fitness, and with connected, equally "
+        "fit optima merged. A node without a darker neighbor is the bottom of a funnel.",
+        "cm-lon",
+        "networks.network_chart",
+    ),
+    "basin-fitness": ChartSpec(
+        "Basin size against fitness",
+        "A point is a local optimum, of up to 100 evenly spaced in fitness rank. If the cloud "
+        "rises to the right, climbs favor the good optima.",
+        "basins",
+        "fitness.basin_chart",
+    ),
+    "search-success": ChartSpec(
+        "Search success",
+        "The share of seeded runs that evaluated a best subset. Darker is better.",
+        "searches",
+        "searches.success_chart",
+    ),
+    "measures-vs-success": ChartSpec(
+        "Landscape measures against search success",
+        "A point is a landscape. A trend within a panel means that the measure foretells how "
+        "that search will fare.",
+        "searches",
+        "searches.difficulty_chart",
+    ),
+    "search-traps": ChartSpec(
+        "Where searches fail",
+        "A circle is a subset on which failed runs ended; further right, they lost more. Hover "
+        "for the local optimum whose basin it lies in.",
+        "traps",
+        "searches.trap_chart",
+    ),
+    "honest-scores": ChartSpec(
+        "What the best score is worth",
+        "Expect the nested estimate (with one standard error) on new data. Its gap to the best "
+        "score is the luck of picking one subset out of many.",
+        "honest",
+        "searches.honest_chart",
+    ),
+    "shapley": _effect(
+        "Shapley values",
+        "Each feature's fair share of the gain from no feature, valued as a constant prediction, "
+        "to all of them. Below 0, it does harm on average.",
+        "shapley",
+        "Shapley value",
+    ),
+    "mean-effect": _effect(
+        "Mean effect of adding a feature",
+        "The change in fitness from adding the feature, averaged over all subsets without it.",
+        "mean_effect",
+        "Mean change in fitness",
+    ),
+    "optimum-features": _effect(
+        "Features in local optima",
+        "Near 1, nearly every local optimum has the feature; near 0, hardly any does.",
+        "local_optimum_share",
+        "Share of local optima",
+    ),
+    "global-features": _effect(
+        "Features in global optima",
+        "At 1, every best subset has the feature; at 0, none does.",
+        "global_optimum_share",
+        "Share of global optima",
+    ),
+    "interactions": ChartSpec(
+        "Synergy and redundancy",
+        "Blue pairs gain more together than apart. Red pairs stand in for each other.",
+        "interactions",
+        "features.interaction_chart",
+    ),
+    "variance-by-order": ChartSpec(
+        "Variance by interaction order",
+        "Weight at 1 means that features add up, which suits greedy search. Weight further right "
+        "is interaction, or noise.",
+        "orders",
+        "features.order_chart",
+    ),
+    "selection": ChartSpec(
+        "Held-out accuracy and subset size",
+        "Means over the outer folds, with one standard deviation. Each fold selects afresh on its "
+        "training rows.",
+        "selections",
+        "wide.comparison_chart",
+    ),
+    "feature-groups": ChartSpec(
+        "Feature groups",
+        "A color is a group, its large circle the predominant feature, and the small ones the "
+        "features that it makes redundant. The four most often chosen are ringed.",
+        "groups",
+        "wide.group_chart",
+    ),
+    "convergence": ChartSpec(
+        "Convergence",
+        "The search on all rows, a point for each round or step. A flat end means that more "
+        "rounds would add little.",
+        "traces",
+        "wide.convergence_chart",
+    ),
+    "selection-frequency": ChartSpec(
+        "The features most often chosen",
+        "A feature that every fold chose is a stable finding. Up to 15 are shown for a dataset.",
+        "frequencies",
+        "wide.frequency_chart",
+    ),
+    "sample-estimates": ChartSpec(
+        "Estimates from samples",
+        "Estimates, not exact values, with 95% intervals. No line means that the sample gives no "
+        "upper bound; see the table.",
+        "estimates",
+        "wide.estimate_chart",
+    ),
+    "sampled-lon": ChartSpec(
+        "Sampled local optima network",
+        "Only the optima that the sample found: larger if more climbs ended there, darker if "
+        "fitter, ringed in red if the best found.",
+        "sampled-lon",
+        "networks.network_chart",
+        ("Climbs",),
+    ),
+}

@@ -1,0 +1,237 @@
+"""Commands that fill the warehouse with exact landscapes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fsl_duck.cli.options import (
+    LANDSCAPE,
+    READING,
+    WORKERS,
+    Data,
+    Dataset,
+    DryRun,
+    Label,
+    Models,
+    Output,
+    takes,
+)
+from fsl_duck.cli.output import Format, print_frame
+from fsl_duck.errors import FslDuckError
+from fsl_duck.progress import say
+from fsl_duck.search.names import ALGORITHMS
+from fsl_duck.text import plural, printable
+
+if TYPE_CHECKING:
+    from fsl_duck.api import Warehouse
+
+_PROGRESS = "dataset model scoring n_features n_scored status"
+
+
+@takes(LANDSCAPE)
+def run(
+    warehouse: "Warehouse",
+    data: Data,
+    model: Models = None,
+    out: Annotated[Path | None, typer.Option(help="The report. Default: report.html.")] = None,
+    dry_run: DryRun = False,
+    format: Output = Format.TABLE,
+    **options: Any,
+) -> None:
+    """Enumerate, analyze, search and report: the main job.
+
+    Example: fsl-duck run patients.csv --target outcome --model nb --model dt
+    """
+    from fsl_duck.workflows.reporting import report_path
+
+    if dry_run:
+        return print_frame(warehouse.estimate(data, model, **options), format)
+    out = report_path(out)
+    measures = warehouse.run(data, model, out=out, **options)
+    if format is not Format.TABLE:
+        say(f"Report: {out}")
+        return print_frame(measures, format)
+    for title, lines in warehouse.summary(measures["dataset"][0], list(measures["model"])).items():
+        print(printable("\n  ".join([title, *lines])), end="\n\n")
+    return print(printable(f"Report: {out}"))
+
+
+@takes(READING)
+def load(warehouse: "Warehouse", data: Data, format: Output = Format.TABLE, **options: Any) -> None:
+    """Store a table and show how it was read.
+
+    Example: fsl-duck load patients.csv --target outcome --drop id
+    """
+    print_frame(warehouse.load(data, **options), format)
+
+
+@takes(LANDSCAPE)
+def enumerate_(
+    warehouse: "Warehouse",
+    data: Data,
+    model: Models = None,
+    dry_run: DryRun = False,
+    format: Output = Format.TABLE,
+    **options: Any,
+) -> None:
+    """Score every subset. If stopped, the same command carries on.
+
+    Example: fsl-duck enumerate wine --model svc --scale
+    """
+    if dry_run:
+        print_frame(warehouse.estimate(data, model, **options), format)
+    else:
+        print_frame(warehouse.enumerate(data, model, **options), format, _PROGRESS)
+
+
+def import_(
+    warehouse: "Warehouse",
+    table: Annotated[Path, typer.Argument(help="A table with the columns mask and fitness.")],
+    dataset: Annotated[str, typer.Option(help="The dataset that the scores belong to.")],
+    model: Annotated[str, typer.Option(help="A label for what made them.")],
+    feature: Annotated[
+        list[str] | None, typer.Option(help="Name of each bit, lowest first. Repeatable.")
+    ] = None,
+    format: Output = Format.TABLE,
+) -> None:
+    """Store scores that were made elsewhere; higher is better.
+
+    Example: fsl-duck import scores.csv --dataset survey --model xgboost
+    """
+    print_frame(warehouse.import_scores(table, dataset, model, feature), format, _PROGRESS)
+
+
+def analyze(
+    warehouse: "Warehouse",
+    dataset: Dataset = None,
+    model: Label = None,
+    format: Output = Format.TABLE,
+) -> None:
+    """Measure finished landscapes: optima, basins, networks and features.
+
+    Example: fsl-duck analyze --dataset wine
+    """
+    brief = "dataset model best_fitness n_global_optima n_local_optima neutrality ruggedness fdc"
+    print_frame(warehouse.analyze(dataset, model), format, brief)
+
+
+def search(
+    warehouse: "Warehouse",
+    algorithm: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{', '.join(ALGORITHMS)} or all. Repeatable. Default: the first three."),
+    ] = None,
+    dataset: Dataset = None,
+    model: Label = None,
+    runs: Annotated[int, typer.Option(help="Seeded runs of each algorithm.")] = 31,
+    seed: Annotated[int, typer.Option(help="Seed of those runs.")] = 0,
+    format: Output = Format.TABLE,
+) -> None:
+    """Replay searches on stored scores, and count how often they find the best.
+
+    Example: fsl-duck search --algorithm ga --algorithm pgss
+    """
+    brief = (
+        "dataset model algorithm success_rate success_probability success_within_n2 "
+        "mean_evaluations"
+    )
+    print_frame(warehouse.search(dataset, model, algorithm, runs, seed), format, brief)
+
+
+@takes(LANDSCAPE)
+def assess(
+    warehouse: "Warehouse",
+    data: Data,
+    model: Annotated[
+        list[str] | None, typer.Option(help="As for run. Default: those stored for the dataset.")
+    ] = None,
+    permutations: Annotated[int, typer.Option(help="Shuffles of the labels.")] = 20,
+    reshuffles: Annotated[int, typer.Option(help="Reshuffles of the folds.")] = 10,
+    format: Output = Format.TABLE,
+    **options: Any,
+) -> None:
+    """Say what a best score is worth: nested estimate, permutation null, stability.
+
+    Each fold, shuffle and reshuffle enumerates the landscape once more.
+
+    Example: fsl-duck assess wine --model nb
+    """
+    scores = warehouse.assess(
+        data, model, permutations=permutations, reshuffles=reshuffles, **options
+    )
+    brief = (
+        "dataset model best_fitness nested_score nested_standard_error all_features_score "
+        "null_best_fitness p_value winner_stays_share"
+    )
+    print_frame(scores, format, brief)
+
+
+@takes(WORKERS)
+def paper(
+    warehouse: "Warehouse",
+    datasets: Annotated[
+        list[str] | None, typer.Option(help="Only these sets. Repeatable, or with commas.")
+    ] = None,
+    models: Annotated[
+        list[str] | None, typer.Option(help="Only these models. Repeatable, or with commas.")
+    ] = None,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Look for files such as zoo.arff here before OpenML.")
+    ] = None,
+    time_limit: Annotated[
+        str | None, typer.Option(help="Stop after this long: seconds, or as in 30m or 2h.")
+    ] = None,
+    dry_run: DryRun = False,
+    format: Output = Format.TABLE,
+    **options: Any,
+) -> None:
+    """Run the studies of both papers, cheapest first, and compare with their figures.
+
+    Example: fsl-duck paper --models nb,dt --time-limit 10m
+    """
+    names = (
+        [part for text in texts or () for part in text.split(",")] for texts in (datasets, models)
+    )
+    comparison, not_run = warehouse.paper(
+        *names, data_dir=data_dir, time_limit=_seconds(time_limit), dry_run=dry_run, **options
+    )
+    if dry_run:
+        return print_frame(not_run, format)
+    print_frame(comparison, format)
+    tell = print if format is Format.TABLE else say
+    if len(not_run):
+        tell(
+            f"{plural(len(not_run), 'landscape')} not finished. The same command carries on, "
+            "and with --dry-run estimates their time."
+        )
+    for measure, agrees in comparison.groupby("measure", sort=False)["agrees"]:
+        tell(f"{measure}: {agrees.sum()} of {len(agrees)} agree")
+    return tell(
+        f"In all, {comparison['agrees'].sum()} of {len(comparison)} published values agree."
+    )
+
+
+def _seconds(text: str | None) -> float | None:
+    import pandas as pd
+
+    if text is None:
+        return None
+    try:
+        return pd.Timedelta(
+            f"{text}s" if text[-1:].isdigit() and ":" not in text else text
+        ).total_seconds()
+    except ValueError as error:
+        raise FslDuckError(f"--time-limit {text} is no time. Write it as 90, 30m or 2h.") from error
+
+
+COMMANDS: dict[str, Any] = {
+    "run": run,
+    "load": load,
+    "enumerate": enumerate_,
+    "import": import_,
+    "analyze": analyze,
+    "search": search,
+    "assess": assess,
+    "paper": paper,
+}

@@ -1,0 +1,134 @@
+"""Running both studies, the cheapest work first."""
+
+import heapq
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.paper import sets
+from fsl_duck.paper.comparison import compare
+from fsl_duck.progress import say
+from fsl_duck.scoring.models import BUILT_IN
+from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.search.selection import SelectionRequest
+from fsl_duck.warehouse.connection import has_content, reading
+from fsl_duck.warehouse.datasets import Dataset, find_dataset, has_cells, read_dataset
+from fsl_duck.warehouse.landscapes import Landscape
+from fsl_duck.workflows.analyzing import analyze
+from fsl_duck.workflows.enumerating import Enumeration
+from fsl_duck.workflows.requests import make_requests
+from fsl_duck.workflows.searching import search
+from fsl_duck.workflows.selecting import select
+
+# Core-seconds a subset and row, on the low side. They only decide when a landscape is timed.
+_LEAST_COST = {"nb": 2e-9, "dt": 1e-7, "knn": 2e-7, "svc": 2e-6, "lr": 1e-6, "rf": 1e-5}
+
+
+class Study(NamedTuple):
+    """Our values beside the published ones, and the landscapes that are still to be run."""
+
+    comparison: pd.DataFrame
+    not_run: pd.DataFrame
+
+
+def run_study(
+    path: Path,
+    names: Sequence[str],
+    models: Sequence[str],
+    data_dir: Path | None,
+    time_limit: float | None,
+    jobs: int | None,
+    scheduler: str | None,
+    dry_run: bool,
+) -> Study:
+    deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
+    for kind, given, known in (
+        ("dataset", names, sets.NAMES),
+        ("model", models, [*BUILT_IN, "all"]),
+    ):
+        for name in given:
+            if name not in known:
+                raise unknown(kind, name, known)
+    if data_dir is not None and not data_dir.is_dir():
+        raise FslDuckError(
+            f"--data-dir {data_dir} is not a folder. Name the folder with the files."
+        )
+    sources = _sources(names, data_dir)
+    enumerations = [
+        Enumeration(path, request, jobs)
+        for name in sets.LANDSCAPE_SETS
+        if name in sources
+        for request in make_requests(
+            path, _dataset(path, name, sources[name]), [*models] or "all", None, {}
+        )
+    ]
+    selections = []
+    for name in [name for name in sources if name not in sets.LANDSCAPE_SETS]:
+        if not dry_run and time.monotonic() < deadline:
+            dataset = _dataset(path, name, sources[name])
+            requests = (SelectionRequest(method) for method in ("ss", "pgss"))
+            selections += [select(path, dataset, request, Protocol("nb")) for request in requests]
+    done = _cheapest_first(path, enumerations, scheduler, -math.inf if dry_run else deadline)
+    left = [each.estimate(timed=dry_run) for each in enumerations if not each.is_finished]
+    return Study(compare(path, done, selections), pd.DataFrame(left))
+
+
+def _sources(names: Sequence[str], data_dir: Path | None) -> dict[str, str]:
+    found = {name: sets.locate(name, data_dir) for name in names or sets.NAMES}
+    if lacking := [name for name, source in found.items() if source is None]:
+        advice = f"No file for {', '.join(lacking)}. Put NAME.csv, class last, in --data-dir."
+        if names:
+            raise FslDuckError(advice)
+        say(f"{advice} Going on without them.")
+    return {name: source for name, source in found.items() if source is not None}
+
+
+def _dataset(path: Path, name: str, source: str) -> Dataset:
+    """Read a set. One that came from OpenML is taken from the warehouse, to resume offline."""
+    if source.startswith("openml:") and has_content(path):
+        with reading(path) as db:
+            stored = find_dataset(db, name)
+            known = sets.LANDSCAPE_SETS[name]
+            shape = stored and (stored["n_rows"], stored["n_columns"])
+            if shape == (known.n_rows, known.n_features) and has_cells(db, name):
+                return read_dataset(db, name)
+    return sets.read_set(name, source)
+
+
+def _cheapest_first(
+    path: Path, enumerations: list[Enumeration], scheduler: str | None, deadline: float
+) -> list[Landscape]:
+    """Finish as many landscapes as time allows, and return all that are finished.
+
+    Timing a dear landscape takes a while, so each waits in the queue at its least cost first.
+    """
+    queue = [
+        (
+            each.n_missing
+            * each.request.dataset.table.n_rows
+            * _LEAST_COST[each.request.identity.label],
+            place,
+        )
+        for place, each in enumerate(enumerations)
+    ]
+    heapq.heapify(queue)
+    while queue and time.monotonic() < deadline:
+        cost, place = heapq.heappop(queue)
+        enumeration = enumerations[place]
+        if enumeration.core_seconds > cost:
+            heapq.heappush(queue, (enumeration.core_seconds, place))
+        elif (
+            not enumeration.is_finished
+            and (landscape := enumeration.run(scheduler, deadline)).finished
+        ):
+            analyze(path, [landscape])
+    done = [each.landscape for each in enumerations if each.landscape and each.is_finished]
+    if done:
+        analyze(path, done)
+        search(path, done, ())
+    return done

@@ -1,0 +1,147 @@
+"""Datasets in the warehouse: their cells, and the folds they were split into."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fsl_duck.data.table import Table
+from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.scoring.protocol import Split
+from fsl_duck.warehouse.connection import Connection
+from fsl_duck.warehouse.schema import scripts
+
+
+class Dataset(NamedTuple):
+    """A named table. `selected_from` and `selected_by` say which selection picked its columns."""
+
+    name: str
+    table: Table
+    source: str
+    selected_from: str | None = None
+    selected_by: str | None = None
+
+
+def find_dataset(db: Connection, name: str) -> dict[str, Any] | None:
+    return next(iter(db.records("select * from datasets where dataset = ?", name)), None)
+
+
+def require_dataset(db: Connection, name: str) -> dict[str, Any]:
+    stored = find_dataset(db, name)
+    if stored is None:
+        raise unknown("dataset", name, db.column("select dataset from datasets order by all"))
+    return stored
+
+
+def has_cells(db: Connection, name: str) -> bool:
+    return db.value("select count(*) > 0 from dataset_cells where dataset = ?", name)
+
+
+def check_name(db: Connection, dataset: Dataset) -> bool:
+    """Refuse a name that other content has. Return whether the dataset is stored."""
+    stored = find_dataset(db, dataset.name)
+    if stored is None:
+        return False
+    if stored["digest"] != dataset.table.digest or (
+        dataset.selected_by and stored["selected_by"] != dataset.selected_by
+    ):
+        raise FslDuckError(
+            f"The warehouse has another dataset named {dataset.name!r}: the cells, columns or "
+            "options differ. Give this one its own name with --name."
+        )
+    return True
+
+
+def store_dataset(db: Connection, dataset: Dataset) -> None:
+    """Store whatever is lacking of a dataset."""
+    table = dataset.table
+    if not check_name(db, dataset):
+        db.insert_row(
+            "datasets",
+            dataset=dataset.name,
+            digest=table.digest,
+            source=dataset.source,
+            target=table.target,
+            task="regression" if table.classes is None else "classification",
+            n_rows=table.n_rows,
+            n_columns=len(table.names),
+            n_classes=table.classes and len(table.classes),
+            group_column=table.group_name,
+            selected_from=dataset.selected_from,
+            selected_by=dataset.selected_by,
+        )
+        columns = {
+            "position": range(len(table.names)),
+            "feature": table.names,
+            "kind": np.where(table.is_numeric, "numeric", "nominal"),
+            "n_levels": pd.array([levels and len(levels) for levels in table.levels], "Int64"),
+            "n_missing": np.isnan(table.values).sum(axis=0),
+        }
+        db.insert("dataset_columns", pd.DataFrame(columns), dataset=dataset.name)
+    if not has_cells(db, dataset.name):
+        _store_cells(db, dataset.name, table)
+
+
+def _store_cells(db: Connection, name: str, table: Table) -> None:
+    """Store one list a column: a table with a column each is slow past a few thousand."""
+    others = [table.y] if table.groups is None else [table.y, table.groups]
+    cells = np.vstack([table.values.T, *others])
+    levels = [*table.levels, table.classes]
+    nominal = [position for position, found in enumerate(levels) if found is not None]
+    place = np.arange(cells.size)
+    with db.incoming(pd.DataFrame({"place": place, "cell": cells.ravel()})):
+        named = [list(levels[position] or ()) for position in nominal]
+        db.rows(
+            scripts("queries")["store_cells"], nominal, named, table.n_rows, name, len(table.names)
+        )
+
+
+def read_dataset(db: Connection, name: str) -> Dataset:
+    stored = require_dataset(db, name)
+    if not has_cells(db, name):
+        raise FslDuckError(
+            f"The warehouse has scores for {name!r} but not its rows: they were imported, or "
+            "exported with --no-data. Pass the data file itself."
+        )
+    names = db.column(
+        "select feature from dataset_columns where dataset = ? order by position", name
+    )
+    selected = "from dataset_cells where dataset = ? order by position"
+    levels = [found and tuple(found) for found in db.column(f"select levels {selected}", name)]
+    (lists,) = db.arrays(f"select cells {selected}", name)
+    n = len(names)
+    if len(lists) == n + 1 + bool(stored["group_column"]) and len(set(map(len, lists))) == 1:
+        cells = np.array([np.ma.filled(column, np.nan) for column in lists], dtype=float)
+        table = Table(
+            tuple(names),
+            np.ascontiguousarray(cells[:n].T),
+            tuple(levels[:n]),
+            stored["target"],
+            cells[n] if levels[n] is None else cells[n].astype(np.int64),
+            levels[n],
+            stored["group_column"],
+            cells[n + 1].astype(np.int64) if stored["group_column"] else None,
+        )
+        if table.digest == stored["digest"]:
+            origin = (stored[key] for key in ("source", "selected_from", "selected_by"))
+            return Dataset(name, table, *origin)
+    raise FslDuckError(
+        f"The stored rows of {name!r} are not those that it was loaded with. "
+        "Get a good copy of the warehouse."
+    )
+
+
+def store_splits(db: Connection, dataset: str, digest: str | None, splits: list[Split]) -> None:
+    query = "select count(*) from splits where dataset = ? and folds_digest = ?"
+    if digest is not None and not db.value(query, dataset, digest):
+        train, test = zip(*splits, strict=True)
+        rows = pd.DataFrame({"fold": range(len(splits)), "train_rows": train, "test_rows": test})
+        db.insert("splits", rows, dataset=dataset, folds_digest=digest)
+
+
+def read_splits(db: Connection, dataset: str, digest: str | None) -> list[Split]:
+    query = """
+        select train_rows, test_rows from splits
+        where dataset = ? and folds_digest = ? order by fold
+    """
+    return list(zip(*db.arrays(query, dataset, digest), strict=True))

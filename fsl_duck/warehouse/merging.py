@@ -1,0 +1,156 @@
+"""Taking in another warehouse, attached as OTHER, inside one transaction."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsl_duck.errors import FslDuckError
+from fsl_duck.warehouse import landscapes, schema
+from fsl_duck.warehouse.connection import MAIN, Connection
+from fsl_duck.warehouse.datasets import has_cells, read_dataset
+from fsl_duck.warehouse.landscapes import Chunk, Landscape
+from fsl_duck.warehouse.wide import find_run
+
+OTHER = "other"
+# Where a landscape has many independent results in a table, the column that tells them apart.
+_RESULT_KEYS = {
+    "splits": "folds_digest",
+    "stored_searches": "algorithm",
+    "stored_runs": "algorithm",
+    "stored_correlations": "other_digest",
+}
+
+
+class Outcome(NamedTuple):
+    dataset: str
+    item: str
+    outcome: str
+
+
+class Merger:
+    """Copies what MAIN lacks. Conflicts are collected, so that all are reported at once."""
+
+    def __init__(self, db: Connection, vouch: Callable[[Connection, Landscape], None]) -> None:
+        """`vouch` raises unless a landscape's scores from elsewhere are reproduced here."""
+        self.db, self.vouch = db, vouch
+        self.columns = schema.columns_by_table(db, MAIN)
+        self.outcomes: list[Outcome] = []
+        self.conflicts: list[str] = []
+        self.names: dict[str, str] = {}
+
+    def merge(self) -> list[Outcome]:
+        with self.db.using(OTHER):
+            datasets = self.db.records("select * from datasets order by selected_from nulls first")
+            theirs = landscapes.all_landscapes(self.db)
+        for dataset in datasets:
+            self._merge_dataset(dataset)
+        for landscape in theirs:
+            if landscape.dataset in self.names:
+                self._merge_landscape(landscape)
+        for owner in ("selections", "samples"):
+            self._merge_runs(owner)
+        if self.conflicts:
+            raise FslDuckError(
+                "Nothing was merged, because of these conflicts:\n"
+                + "".join(f"- {conflict}\n" for conflict in self.conflicts)
+                + "Merge an export without them (export --dataset), or remove one side first."
+            )
+        return self.outcomes
+
+    def _merge_dataset(self, theirs: dict[str, Any]) -> None:
+        name = theirs["dataset"]
+        same = self.db.column(
+            """select dataset from datasets where digest = ? and selected_by is not distinct from ?
+            order by dataset <> ?, dataset""",
+            theirs["digest"],
+            theirs["selected_by"],
+            name,
+        )
+        if not same and name in self.db.column("select dataset from datasets"):
+            self.conflicts.append(f"Both files have a dataset {name!r}, with different content.")
+            return
+        ours = self.names[name] = same[0] if same else name
+        if not same:
+            parent = self.names.get(theirs["selected_from"], theirs["selected_from"])
+            self._copy("datasets", "dataset", name, ours, selected_from=parent)
+        with self.db.using(OTHER):
+            if has_cells(self.db, name):
+                read_dataset(self.db, name)
+        for table in ("dataset_columns", *schema.RAW_TABLES):
+            self._copy(table, "dataset", name, ours)
+        kept = "already here" if ours == name else f"already here as {ours}"
+        self.outcomes.append(Outcome(name, "dataset", kept if same else "added"))
+
+    def _merge_landscape(self, theirs: Landscape) -> None:
+        dataset = self.names[theirs.dataset]
+        with self.db.using(OTHER):
+            fitness = landscapes.read_fitness(self.db, theirs)
+            query = "select * exclude (landscape_id) from chunks where landscape_id = ?"
+            ledger = self.db.rows(query, theirs.landscape_id)
+        ours = landscapes.find_landscape(self.db, dataset, theirs.digest)
+        is_new = ours is None
+        if ours is None:
+            if theirs.model in (
+                each.model for each in landscapes.select_landscapes(self.db, [dataset])
+            ):
+                self.conflicts.append(f"Both files have {theirs.title}, made in different ways.")
+                return
+            new_id = self.db.next_id("landscapes", "landscape_id")
+            self._copy("landscapes", "landscape_id", theirs.landscape_id, new_id, dataset=dataset)
+            ours, had = theirs._replace(landscape_id=new_id, dataset=dataset), np.zeros(1, bool)
+        else:
+            stored = landscapes.read_fitness(self.db, ours)
+            had = np.isfinite(stored)
+            if (differing := np.flatnonzero(had & np.isfinite(fitness) & (stored != fitness))).size:
+                mask = differing[0]
+                self.conflicts.append(
+                    f"{ours.title} differs on {differing.size:,} subsets; mask {mask} is "
+                    f"{stored[mask]} here and {fitness[mask]} there."
+                )
+                return
+        chunks = [Chunk(first, fitness[first : last + 1], *rest) for first, last, *rest in ledger]
+        landscapes.store_chunks(self.db, ours, chunks)
+        n_added = np.count_nonzero(np.isfinite(fitness) & ~had)
+        if n_added and not is_new:
+            try:
+                self.vouch(self.db, ours)
+            except FslDuckError as error:
+                self.conflicts.append(str(error))
+        if theirs.finished and not ours.finished:
+            landscapes.mark_finished(self.db, ours, theirs.best_mask, theirs.best_fold_scores)
+        self._copy_results("landscape_id", theirs.landscape_id, ours.landscape_id)
+        united = f"united: {n_added:,} more subsets" if n_added else "already here"
+        self.outcomes.append(Outcome(dataset, ours.model, "added" if is_new else united))
+
+    def _merge_runs(self, owner: str) -> None:
+        """Take the selections or samples that are not here. They are whole or absent."""
+        key = schema.OWNERS[owner]
+        for old_id, name, digest in self.db.rows(
+            f"select {key}, dataset, digest from {OTHER}.{owner}"
+        ):
+            if name in self.names and find_run(self.db, owner, self.names[name], digest) is None:
+                new_id = self.db.next_id(owner, key)
+                self._copy(owner, key, old_id, new_id, dataset=self.names[name])
+                self._copy_results(key, old_id, new_id)
+                self.outcomes.append(Outcome(self.names[name], f"{owner[:-1]} {new_id}", "added"))
+
+    def _copy_results(self, key: str, old_id: int, new_id: int) -> None:
+        for table in schema.table_names():
+            if table.startswith("stored_") and key in self.columns[table]:
+                self._copy(table, key, old_id, new_id)
+
+    def _copy(self, table: str, key: str, old: Any, new: Any, **changes: Any) -> None:
+        """Copy the rows whose key is `old`, under `new`, unless such rows are here already."""
+        values = {key: new, "old": old, **changes}
+        columns = self.columns[table]
+        selected = ", ".join(f"${name}" if name in values else name for name in columns)
+        part = _RESULT_KEYS.get(table, "true")
+        self.db.raw.execute(
+            f"""
+            insert into {table} ({", ".join(columns)})
+            select {selected} from {OTHER}.{table}
+            where {key} = $old and {part} not in (select {part} from {table} where {key} = ${key})
+            """,
+            values,
+        )

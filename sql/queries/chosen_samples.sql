@@ -1,0 +1,9 @@
+-- The samples that the queries in sql/charts/ draw: those of the datasets $1 and the models $2.
+create temporary table chosen_samples as
+select
+    sample_id,
+    dataset,
+    model,
+    dataset || ' / ' || model || ', sample ' || sample_id as title
+from samples
+where list_contains($1::varchar[], dataset) and list_contains($2::varchar[], model);

@@ -1,0 +1,30 @@
+-- Gather `incoming`, whose cells run column after column, into the dataset $4. It has $3 rows and
+-- $5 features, then its target and groups. The columns at the positions $1 have the levels $2.
+insert into dataset_cells
+with nominal as (
+    select
+        unnest($1::integer[]) as position,
+        unnest($2::varchar[][]) as levels
+),
+
+gathered as (
+    select
+        (place // $3)::integer as position,
+        list(cell order by place) as cells
+    from incoming
+    group by all
+)
+
+select
+    $4 as dataset,
+    gathered.position,
+    case
+        when gathered.position < $5 then 'feature'
+        when gathered.position = $5 then 'target'
+        else 'group'
+    end as role,
+    nominal.levels,
+    gathered.cells
+from gathered
+left join nominal on gathered.position = nominal.position
+order by gathered.position;

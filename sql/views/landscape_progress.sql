@@ -1,0 +1,33 @@
+create or replace view landscape_progress as
+with stored as (
+    select
+        landscape_id,
+        sum(last_mask - first_mask + 1)::integer as n_scored,
+        sum(n_unconverged)::bigint as n_unconverged,
+        sum(seconds) as seconds
+    from chunks
+    group by landscape_id
+)
+
+select
+    landscapes.landscape_id,
+    landscapes.dataset,
+    landscapes.model,
+    landscapes.scoring,
+    landscapes.n_features,
+    landscapes.n_subsets,
+    coalesce(stored.n_scored, 0) as n_scored,
+    case
+        when measures.landscape_id is not null then 'analyzed'
+        when landscapes.finished then 'enumerated'
+        else 'unfinished'
+    end as status,
+    stored.n_unconverged,
+    stored.seconds
+from landscapes
+left join stored on landscapes.landscape_id = stored.landscape_id
+left join stored_measures as measures on landscapes.landscape_id = measures.landscape_id;
+
+comment on view landscape_progress is 'One row per landscape, finished or not.';
+comment on column landscape_progress.n_scored is 'Subsets stored so far.';
+comment on column landscape_progress.status is 'unfinished, enumerated or analyzed.';

@@ -1,0 +1,28 @@
+create or replace view search_summary as
+select
+    landscapes.landscape_id,
+    landscapes.dataset,
+    landscapes.model,
+    searches.algorithm,
+    searches.n_runs,
+    searches.success_probability,
+    avg(runs.success::integer) as success_rate,
+    count(*) filter (
+        where runs.evaluations_to_best <= landscapes.n_features * landscapes.n_features
+    ) / count(*) as success_within_n2,
+    avg(runs.evaluations) as mean_evaluations,
+    avg(runs.final_fitness) as mean_final_fitness
+from stored_runs as runs
+inner join stored_searches as searches
+    on runs.landscape_id = searches.landscape_id and runs.algorithm = searches.algorithm
+inner join landscapes on runs.landscape_id = landscapes.landscape_id
+group by all;
+
+comment on view search_summary is 'One row per landscape and search algorithm.';
+comment on column search_summary.success_rate is
+'Share of the runs that evaluated a subset of best fitness.';
+comment on column search_summary.success_within_n2 is
+'Share that did so within n squared distinct evaluations.';
+comment on column search_summary.mean_evaluations is 'Mean distinct evaluations of a run.';
+comment on column search_summary.mean_final_fitness is
+'Mean fitness of the subset that a run returned.';
