@@ -22,6 +22,9 @@ from fsl_duck.scoring.engines.knn_screen import families_of, screen
 from fsl_duck.scoring.engines.knn_tree import search_trees
 from fsl_duck.scoring.engines.nb_lattice import narrowed, total_over_columns
 
+CHUNK = 256
+
+# Above this many columns, algorithm="auto" means brute force.
 MOST_TREE_COLUMNS = 15
 
 # Within these limits a squared distance fits a float32, and no square underflows a float64.
@@ -103,10 +106,10 @@ def _uses_brute_force(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarr
 
 
 def _screen_pays(fold: Fold, n_families: int, brute_force: np.ndarray) -> bool:
-    """Compare a test row's cost: the screen makes a pass for each column and for each family."""
+    """Compare a test row's cost: the screen makes one pass a column and three a family."""
     n_rows, n_columns = fold.x_train.shape
     searches = np.where(brute_force, n_rows * (1 + n_columns / 4), ROWS_PER_TREE_QUERY)
-    return n_rows * (n_columns + n_families) < searches.sum()
+    return n_rows * (n_columns + 3 * n_families) < searches.sum()
 
 
 def _never_rounds(fold: Fold, masks: np.ndarray) -> np.ndarray:

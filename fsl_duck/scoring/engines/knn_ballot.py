@@ -43,11 +43,21 @@ def blank_ballot(n_rows: int, k: int, n_classes: int) -> Ballot:
 
 @inlined
 def vote(
-    ballot: Ballot, distances: np.ndarray, y: np.ndarray, relative: float, absolute: float
+    ballot: Ballot,
+    distances: np.ndarray,
+    y: np.ndarray,
+    relative: float,
+    absolute: float,
+    crowd: int,
 ) -> int:
-    """Return the label that wins for any distances within the margins, or UNDECIDED."""
+    """Return the label that wins for any distances within the margins, or UNDECIDED.
+
+    A vote with more than `crowd` candidates is not worth counting, and is left undecided.
+    """
     k = ballot.nearest.size
     n_candidates = gather(ballot, distances, kth_minimum(ballot) * (1 + relative) + absolute)
+    if n_candidates > crowd:
+        return UNDECIDED
     candidates = ballot.candidates[:n_candidates]
 
     # Most rows lie among one class, which has a majority whichever candidates are left out.

@@ -30,6 +30,9 @@ ABSENT = -1
 # The term before that of the ALWAYS columns is the sum of the minor features' terms.
 ALL_MINOR = ALWAYS - 1
 
+# A tree answers sooner than the votes of this many tied rows are counted.
+TREE_CROWD = 192
+
 EPSILON_32, EPSILON_64 = 2.0**-23, 2.0**-52
 UNDERFLOW = 1e-35
 
@@ -123,22 +126,36 @@ def _screen(
             depth, bit, family = step_at(families.steps, step)
             _add(everyone, depth, bit, everyone.sums.shape[1], ballot.minima)
             norms[depth + 1] = norms[depth] + norm_terms[bit]
-            if family == UNFINISHED:
-                continue
-            lost = cancellation * (norms[depth + 1] + norm_terms[ALL_MINOR])
-            size = _draw_shortlist(
-                everyone, depth + 1, shortlist, ballot, 3 * relative, lost + UNDERFLOW
+            if family != UNFINISHED:
+                margins = (relative, cancellation * (norms[depth + 1] + norm_terms[ALL_MINOR]))
+                size = _draw_shortlist(everyone, depth + 1, shortlist, ballot, margins)
+                labels = predictions[:, row]
+                _poll(families, family, brute_force, shortlist, size, ballot, margins, labels)
+
+
+@inlined
+def _poll(
+    families: Families,
+    family: int,
+    brute_force: np.ndarray,
+    shortlist: Walk,
+    size: int,
+    ballot: Ballot,
+    margins: tuple[float, float],
+    labels: np.ndarray,
+) -> None:
+    """Walk a family's members over its shortlist, and write each one's label."""
+    relative, lost = margins
+    for step in range(len(families.member_steps)):
+        depth, bit, member = step_at(families.member_steps, step)
+        _add(shortlist, depth, bit, size, ballot.minima)
+        subset = ABSENT if member == UNFINISHED else families.members[family, member]
+        if subset != ABSENT:
+            absolute, crowd = (
+                (lost + UNDERFLOW, size) if brute_force[subset] else (UNDERFLOW, TREE_CROWD)
             )
-            for turn in range(len(families.member_steps)):
-                level, minor_bit, member = step_at(families.member_steps, turn)
-                _add(shortlist, level, minor_bit, size, ballot.minima)
-                subset = ABSENT if member == UNFINISHED else families.members[family, member]
-                if subset != ABSENT:
-                    distances = shortlist.sums[level + 1][:size]
-                    absolute = lost * brute_force[subset] + UNDERFLOW
-                    predictions[subset, row] = vote(
-                        ballot, distances, shortlist.labels, relative, absolute
-                    )
+            distances = shortlist.sums[depth + 1][:size]
+            labels[subset] = vote(ballot, distances, shortlist.labels, relative, absolute, crowd)
 
 
 @inlined
@@ -175,7 +192,7 @@ def _add(walk: Walk, depth: int, bit: int, size: int, minima: np.ndarray) -> Non
 
 @inlined
 def _draw_shortlist(
-    everyone: Walk, depth: int, shortlist: Walk, ballot: Ballot, relative: float, absolute: float
+    everyone: Walk, depth: int, shortlist: Walk, ballot: Ballot, margins: tuple[float, float]
 ) -> int:
     """Copy the rows that a family's members could choose, and return their padded number.
 
@@ -183,7 +200,9 @@ def _draw_shortlist(
     """
     own = everyone.sums[depth]
     _add(everyone, depth, ALL_MINOR, own.size, ballot.minima)
-    count = gather(ballot, own, kth_minimum(ballot) * (1 + relative) + absolute)
+    # One margin covers a member's k-th distance rounding above this one, and one is its own.
+    relative, lost = margins
+    count = gather(ballot, own, kth_minimum(ballot) * (1 + relative) ** 2 + lost + 3 * UNDERFLOW)
     for place in range(count):
         row = ballot.candidates[place]
         shortlist.labels[place] = everyone.labels[row]
