@@ -15,10 +15,11 @@ from fsl_duck.scoring.engines.lr_exact import (
     Settings,
     exact_scores,
     fit_exactly,
+    opening_slopes,
     rounds_like_scikit_learn,
 )
 from fsl_duck.scoring.engines.lr_loss import Problem, in_blocks
-from fsl_duck.scoring.engines.lr_replay import Task, replay
+from fsl_duck.scoring.engines.lr_replay import NOISE, Task, replay
 from fsl_duck.scoring.engines.svc_lanes import WIDTH, aligned
 from fsl_duck.scoring.engines.svc_tally import is_between, is_ordinary, tally_each
 
@@ -84,14 +85,17 @@ def _task(fold: Fold, y: np.ndarray, n_classes: int, settings: Settings) -> Task
     score_rows = np.pad(1 - y if n_classes == 2 else y, (0, n_blocks * width - y.size))
     labels = score_rows.reshape(n_blocks, width) * width + np.arange(width)
     scores = aligned((n_classes, width))
+    # The rounding in a sum taken row by row, as for the intercepts, grows with the rows.
+    intercept_magnitude = 1 + y.size * 2.0**-55 / NOISE
     with np.errstate(over="ignore"):
-        magnitudes = np.append(np.abs(fold.x_train).mean(axis=0), 1.0)
+        magnitudes = np.append(np.abs(fold.x_train).mean(axis=0), intercept_magnitude)
     return Task(
         Problem(blocks, labels.astype(np.uint32), y.size, settings.penalty, scores, aligned(WIDTH)),
         settings.tolerance,
         settings.max_iter,
         magnitudes,
+        opening_slopes(y, n_classes),
         tests,
-        gaps=np.empty((2, _MOST_GAPS)),
-        test_scores=aligned((2, n_classes, tests.shape[1])),
+        gaps=np.empty((3, _MOST_GAPS)),
+        test_scores=aligned((3, n_classes, tests.shape[1])),
     )

@@ -11,11 +11,23 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from sklearn.linear_model import LogisticRegression
 
+from fsl_duck.scoring.engines.lr_exp import exponentiate, library_doubt
 from fsl_duck.scoring.engines.lr_replay import LEAST_PROGRESS, MEMORY
+from fsl_duck.scoring.engines.svc_lanes import (
+    WIDTH,
+    aligned,
+    entry_point,
+    inlined,
+    larger,
+    load,
+    spread,
+    store,
+)
 
+_TILE = 96
+_DOUBT = library_doubt()
 _NEW_POINT, _EVALUATE = 1, 3
 _MOST_TRIALS, _MOST_EVALUATIONS = 50, 15000
 
@@ -28,7 +40,7 @@ class Settings(NamedTuple):
     max_iter: int
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@entry_point
 def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: np.ndarray) -> None:
     """Write each row's loss, and replace its score by its share of the gradient."""
     for row in range(y.size):
@@ -45,26 +57,60 @@ def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: n
         scores[row] = miss / (1 + odds) / y.size
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inlined
+def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.ndarray) -> None:
+    """Turn each column of scores into probabilities. `margins` gets its top score and its sum."""
+    for at in range(0, _TILE, WIDTH):
+        top = load(tile, at)
+        for label in range(len(tile)):
+            top = larger(top, load(tile, label * _TILE + at))
+        for label in range(len(tile)):
+            store(tile, label * _TILE + at, load(tile, label * _TILE + at) - top)
+        store(margins, at, top)
+    exponentiate(tile, doubt, unsure)
+    for at in range(0, _TILE, WIDTH):
+        summed = spread(0.0)
+        for label in range(len(tile)):
+            summed = summed + load(tile, label * _TILE + at)
+        for label in range(len(tile)):
+            store(tile, label * _TILE + at, load(tile, label * _TILE + at) / summed)
+        store(margins, _TILE + at, summed)
+
+
+@entry_point
 def _multinomial_terms(
-    scores: np.ndarray, intercepts: np.ndarray, y: np.ndarray, losses: np.ndarray, sums: np.ndarray
+    scores: np.ndarray,
+    intercepts: np.ndarray,
+    y: np.ndarray,
+    losses: np.ndarray,
+    sums: np.ndarray,
+    room: tuple[np.ndarray, np.ndarray, float, np.ndarray],
 ) -> None:
     """Do as `_binary_terms` does for many classes, and write the intercepts' gradient to `sums`."""
+    tile, margins, doubt, unsure = room
     n_rows, n_classes = scores.shape
-    sums[:] = 0.0
-    for row in range(n_rows):
-        top = -np.inf
+    for label in range(n_classes):
+        sums[label] = 0.0
+    for start in range(0, n_rows, _TILE):
+        block, block_y, block_losses = scores[start : start + _TILE], y[start:], losses[start:]
         for label in range(n_classes):
-            scores[row, label] += intercepts[label]
-            top = max(top, scores[row, label])
-        right, summed = scores[row, y[row]], 0.0
+            intercept = intercepts[label]
+            for row in range(len(block)):
+                tile[label, row] = block[row, label] + intercept
+        for row in range(len(block)):
+            block_losses[row] = tile[block_y[row], row]
+        _softmax(tile, margins, doubt, unsure)
+        for row in range(len(block)):
+            block_losses[row] = math.log(margins[1, row]) + margins[0, row] - block_losses[row]
+            tile[block_y[row], row] -= 1
+        for at in range(0, tile.size, WIDTH):
+            store(tile, at, load(tile, at) / float(n_rows))
         for label in range(n_classes):
-            scores[row, label] = math.exp(scores[row, label] - top)
-            summed += scores[row, label]
-        losses[row] = math.log(summed) + top - right
-        for label in range(n_classes):
-            scores[row, label] = (scores[row, label] / summed - (label == y[row])) / n_rows
-            sums[label] += scores[row, label]
+            summed = sums[label]
+            for row in range(len(block)):
+                block[row, label] = tile[label, row]
+                summed += tile[label, row]
+            sums[label] = summed
 
 
 class _Objective:
@@ -80,6 +126,8 @@ class _Objective:
         self.weights, self.weight_slopes = self.table[:-1], self.slopes[:-1]
         self.flat_weights = self.weights.reshape(-1)
         self.scores, self.losses = np.empty((y.size, *outputs)), np.empty(y.size)
+        unsure = np.empty(n_classes * _TILE, dtype=np.uint32)
+        self.room = aligned((n_classes, _TILE)), np.empty((2, _TILE)), _DOUBT, unsure
 
     def evaluate(self) -> float:
         """Return the loss, and write `gradient`."""
@@ -89,11 +137,20 @@ class _Objective:
             self.slopes[-1] = np.add.reduce(scores)
             fit = self.x.T @ scores
         else:
-            _multinomial_terms(scores, self.table[-1], self.y, self.losses, self.slopes[-1])
+            _multinomial_terms(
+                scores, self.table[-1], self.y, self.losses, self.slopes[-1], self.room
+            )
             fit = (scores.T @ self.x).T
         np.add(fit, self.penalty * self.weights, self.weight_slopes)
         norm = self.flat_weights.dot(self.flat_weights)
         return np.add.reduce(self.losses) / self.y.size + 0.5 * self.penalty * norm
+
+
+def opening_slopes(y: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return the intercepts' gradient where every fit starts, rounded as scikit-learn rounds it."""
+    objective = _Objective(np.zeros((y.size, 1)), y, n_classes, 0.0)
+    objective.evaluate()
+    return np.atleast_1d(objective.slopes[-1])
 
 
 def fit_exactly(

@@ -25,7 +25,7 @@ from fsl_duck.scoring.engines.svc_lanes import (
 BLOCK = 224
 STRIDE = 4 * WIDTH
 _LOG2_E = 1 / math.log(2)
-_exp2 = power_of_two(12)
+_exp2 = power_of_two(10)
 
 
 class Problem(NamedTuple):

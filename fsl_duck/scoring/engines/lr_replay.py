@@ -1,6 +1,6 @@
 """L-BFGS-B without bounds, as scikit-learn calls it: the same iterates, but for rounding.
 
-Whether rounding mattered is measured, not proven. Each fit runs twice, the second time shaken by
+Whether rounding mattered is measured, not proven. Each fit runs again, shaken by
 noise far above rounding, and counts only if the shaking came nowhere near changing a decision.
 """
 
@@ -37,13 +37,14 @@ LEAST_PROGRESS = 64 * np.finfo(float).eps
 
 # About a thousand roundings.
 NOISE = 1e-13
-# A decision must clear this multiple of what the shaking did to it.
-SAFETY = 100.0
+# Every decision must clear this multiple of what one shaken run did to it, or the smaller multiple
+# of what each of two did. Two are far less likely than one to have been gentle by chance.
+SAFETY_OF_ONE, SAFETY_OF_TWO = 100.0, 10.0
 # Beyond this change in a score the shaking may have saturated, and then measures nothing.
-LARGEST_DRIFT = 1e-4
-_LEAST_MARGIN = 1e-9
+LARGEST_DRIFT = 1e-3
+_LEAST_DRIFT = 1e-9
 _MOST_TRIALS = 30
-_JITTER = np.random.default_rng(0).uniform(-1, 1, 2**12)
+_JITTER = np.random.default_rng(0).uniform(-1, 1, (2, 2**11))
 
 # The rows of the optimizer's vectors. MEMORY moves follow, then as many changes of gradient.
 _POINT, _GRADIENT, _LAST_POINT, _LAST_GRADIENT, _DIRECTION, _MOVES = range(6)
@@ -53,14 +54,16 @@ _CHANGES = _MOVES + MEMORY
 class Task(NamedTuple):
     """What all the subsets of a fold share.
 
-    `magnitudes` is the mean magnitude of each training column. `tests` is laid out like one block
-    of the problem. `gaps` and `test_scores` have room for the calm run and then the shaken one.
+    `magnitudes` scales the noise in each column's gradient. `opening_slopes` is the intercepts'
+    gradient at the start. `tests` is laid out like one block
+    of the problem. `gaps` and `test_scores` have room for the calm run and then two shaken ones.
     """
 
     problem: Problem
     tolerance: float
     max_iter: int
     magnitudes: np.ndarray
+    opening_slopes: np.ndarray
     tests: np.ndarray
     gaps: np.ndarray
     test_scores: np.ndarray
@@ -77,8 +80,8 @@ class State(NamedTuple):
 
 
 @inlined
-def _jitter(turn: int, index: int) -> float:
-    return _JITTER[(turn * 1237 + index) % _JITTER.size]
+def _noise(run: int, turn: int, index: int) -> float:
+    return NOISE * _JITTER[run - 1, (turn * 1237 + index) % _JITTER.shape[1]]
 
 
 @inlined
@@ -123,18 +126,24 @@ def _choose_direction(state: State, n_moves: int) -> None:
 
 
 @outlined
-def _evaluate(task: Task, columns: np.ndarray, state: State, noise: float, turn: int) -> float:
+def _evaluate(task: Task, columns: np.ndarray, state: State, run: int, turn: int) -> float:
     """Return the loss and write the gradient, shaken as rounding would, only harder."""
     keep_apart()
     loss = loss_and_gradient(task.problem, columns, state.weights, state.gradient)
-    if noise:
+    if turn == 0:
+        # scikit-learn adds these up row by row. At the start its terms repeat, so its roundings
+        # all lean one way, and come to far more than at any later point.
+        for output in range(len(state.gradient)):
+            state.gradient[output, -1] = task.opening_slopes[output]
+    if run:
         for output in range(len(state.weights)):
             for term in range(columns.size):
                 index = 2 * (output * columns.size + term) + 1
-                state.weights[output, term] *= 1 + noise * _jitter(turn, index)
+                state.weights[output, term] *= 1 + _noise(run, turn, index)
                 magnitude = task.magnitudes[columns[term]]
-                state.gradient[output, term] += noise * magnitude * _jitter(turn, index + 1)
-    return loss + noise * (1 + loss) * _jitter(turn, 0)
+                state.gradient[output, term] += magnitude * _noise(run, turn, index + 1)
+        loss += (1 + loss) * _noise(run, turn, 0)
+    return loss
 
 
 @inlined
@@ -155,7 +164,7 @@ def _move(
         if not origin.slope < 0 < step < LONGEST_STEP:
             break
         _combine(state.vectors, _POINT, _LAST_POINT, step, _DIRECTION)
-        loss = _evaluate(task, columns, state, run * NOISE, int(gaps[0]))
+        loss = _evaluate(task, columns, state, run, int(gaps[0]))
         trial = Trial(step, loss, _dot(state.vectors, _GRADIENT, _DIRECTION))
         if not math.isfinite(trial.loss + trial.slope):
             break
@@ -167,13 +176,13 @@ def _move(
 
 @outlined
 def _minimize(task: Task, columns: np.ndarray, state: State, run: int) -> bool:
-    """Fit calmly (run 0) or shaken (1). Say whether the gradient met the tolerance in time."""
+    """Fit calmly (run 0) or shaken. Say whether the gradient met the tolerance in time."""
     keep_apart()
     vectors, gaps = state.vectors, task.gaps[run]
     gaps[0] = 0
     for at in range(vectors.shape[1]):
         vectors[_POINT, at] = vectors[_GRADIENT, at] = 0.0
-    loss = _evaluate(task, columns, state, run * NOISE, 0)
+    loss = _evaluate(task, columns, state, run, 0)
     for n_moves in range(task.max_iter):
         if at_most(_steepest(vectors), task.tolerance, gaps):
             return math.isfinite(loss) and gaps[0] < gaps.size
@@ -192,31 +201,36 @@ def _minimize(task: Task, columns: np.ndarray, state: State, run: int) -> bool:
 
 
 @inlined
-def _took_the_same_path(gaps: np.ndarray) -> bool:
-    """Say whether each comparison of the calm run was far from what the shaking could turn."""
-    same = gaps[0, 0] == gaps[1, 0]
-    for call in range(1, int(gaps[0, 0]) + 1):
-        same &= abs(gaps[0, call]) > SAFETY * abs(gaps[0, call] - gaps[1, call])
-    return same
+def _path_clearance(calm: np.ndarray, shaken: np.ndarray) -> float:
+    """Return the least multiple of the shaking's effect that would have turned a comparison."""
+    if calm[0] != shaken[0]:
+        return 0.0
+    clearance = np.inf
+    for call in range(1, int(calm[0]) + 1):
+        ratio = abs(calm[call]) / abs(calm[call] - shaken[call])
+        if math.isnan(ratio):
+            return 0.0
+        clearance = min(clearance, ratio)
+    return clearance
 
 
 @inlined
-def _pick_clear_winners(scores: np.ndarray, winners: np.ndarray) -> bool:
-    """Write each row's best score in the calm run, and say whether all of them lead safely."""
-    drift, least_lead, n_scores = 0.0, np.inf, scores.shape[1]
+def _pick_winners(calm: np.ndarray, shaken: np.ndarray, winners: np.ndarray) -> float:
+    """Write each row's winner. Return the least ratio of a lead to the drift in its row's scores."""
+    clearance = np.inf
     for row in range(winners.size):
-        best, second = -np.inf, -np.inf
-        for index in range(n_scores):
-            value = scores[0, index, row]
-            change = abs(value - scores[1, index, row])
+        best, second, drift = -np.inf, -np.inf, _LEAST_DRIFT
+        for index in range(len(calm)):
+            value = calm[index, row]
+            change = abs(value - shaken[index, row])
             if not change <= LARGEST_DRIFT:
-                return False
+                return 0.0
             drift = max(drift, change)
             if value > best:
-                winners[row] = 1 - index if n_scores == 2 else index
+                winners[row] = 1 - index if len(calm) == 2 else index
             best, second = max(best, value), max(second, min(best, value))
-        least_lead = min(least_lead, best - second)
-    return least_lead > SAFETY * drift + _LEAST_MARGIN
+        clearance = min(clearance, (best - second) / drift)
+    return clearance
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -234,8 +248,15 @@ def replay(task: Task, subset: np.ndarray, winners: np.ndarray) -> bool:
     gradient = vectors[_GRADIENT, :size].reshape(shape)
     scalars = np.empty((2, MEMORY))
     state = State(vectors, weights, gradient, scalars[0], scalars[1])
-    for run in range(2):
+    for run in range(3):
         if not _minimize(task, columns, state, run):
             return False
         score(weights, task.tests, columns, task.test_scores[run])
-    return _took_the_same_path(task.gaps) and _pick_clear_winners(task.test_scores, winners)
+        if run:
+            clearance = min(
+                _path_clearance(task.gaps[0], task.gaps[run]),
+                _pick_winners(task.test_scores[0], task.test_scores[run], winners),
+            )
+            if not SAFETY_OF_TWO < clearance < SAFETY_OF_ONE:
+                break
+    return clearance > SAFETY_OF_TWO

@@ -26,8 +26,8 @@ from fsl_duck.scoring.engines.svc_lanes import (
 )
 
 ROUNDING = 2.0**-53
-_exp2 = power_of_two(9)
-_EXP2_ERROR = 1.1e-11
+_exp2 = power_of_two(8)
+_EXP2_ERROR = 1.3e-12
 
 
 class Points(NamedTuple):

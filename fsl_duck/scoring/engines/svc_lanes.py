@@ -16,9 +16,12 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numpy.polynomial import Chebyshev, Polynomial
 
 WIDTH = 8
 OFFSETS = np.arange(float(WIDTH))
+# Adding this rounds to a whole number, and leaves that number in the low bits.
+ROUNDER = 1.5 * 2.0**52
 
 Lanes = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -163,9 +166,22 @@ def _emit_differ(builder: Any, a: Any, b: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
-def _emit_low_bits_to_exponent(builder: Any, lanes: Any) -> Any:
+def _emit_not_positive(builder: Any, lanes: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<=", lanes, _DOUBLES(None)), ir.IntType(WIDTH))
+    return builder.zext(bits, ir.IntType(64))
+
+
+def _emit_low_bits_to_power(builder: Any, lanes: Any) -> Any:
     moved = builder.shl(builder.bitcast(lanes, _INTEGERS), _INTEGERS([52] * WIDTH))
     return builder.bitcast(moved, _DOUBLES)
+
+
+def _emit_look_up(builder: Any, data: Any, lanes: Any, size: Any) -> Any:
+    bits, found = builder.bitcast(lanes, _INTEGERS), _DOUBLES(None)
+    for lane in map(ir.IntType(32), range(WIDTH)):
+        index = builder.and_(builder.extract_element(bits, lane), builder.sub(size, size.type(1)))
+        found = builder.insert_element(found, builder.load(builder.gep(data, [index])), lane)
+    return found
 
 
 def _emit_transpose(builder: Any, data: Any, source: Any, target: Any, stride: Any) -> None:
@@ -223,6 +239,12 @@ def transpose_tile(array: np.ndarray, source: int, target: int, stride: int) -> 
     array[target + tile] = array[source + tile.T]
 
 
+@_compiled_as(_emit_look_up)
+def look_up(table: np.ndarray, lanes: Lanes, size: int) -> Lanes:
+    """Turn ROUNDER + n into table[n % size], for a size that is a power of two."""
+    return table[lanes.view(np.int64) % size]
+
+
 @_compiled_as(lambda _, lanes: lanes)
 def spread(value: float) -> Lanes:
     return np.full(WIDTH, value)
@@ -254,6 +276,12 @@ def differ_as_float32(a: Lanes, b: Lanes) -> bool:
     return bool((a.astype(np.float32) != b.astype(np.float32)).any())
 
 
+@_compiled_as(_emit_not_positive, types.int64)
+def not_positive(lanes: Lanes) -> int:
+    """Return a bit for each lane, set where it is at most 0."""
+    return int((lanes <= 0) @ (1 << np.arange(WIDTH)))
+
+
 @_compiled_as(_folding(_emit_larger), types.float64)
 def largest(lanes: Lanes) -> float:
     return lanes.max()
@@ -269,19 +297,27 @@ def total(lanes: Lanes) -> float:
     return lanes.sum()
 
 
-@_compiled_as(_emit_low_bits_to_exponent)
-def _low_bits_to_exponent(lanes: Lanes) -> Lanes:
+@_compiled_as(_emit_low_bits_to_power)
+def low_bits_to_power(lanes: Lanes) -> Lanes:
+    """Turn ROUNDER + 1023 + n into 2**n."""
     return (lanes.view(np.int64) << 52).view(np.float64)
 
 
-def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
-    """Build 2**x for x below 1000, by a Taylor polynomial. Below -1000 it gives 2**-1000.
+def _series_for_power_of_two(degree: int) -> list[float]:
+    """Return a polynomial for 2**x on [-1/2, 1/2]: a long Taylor series less its Chebyshev tail."""
+    taylor = Polynomial([math.log(2) ** power / math.factorial(power) for power in range(18)])
+    tail = taylor.convert(kind=Chebyshev, domain=[-0.5, 0.5])
+    tail.coef[: degree + 1] = 0
+    return (taylor - tail.convert(kind=Polynomial)).coef[: degree + 1].tolist()
 
-    The relative error, rounding apart, is under 1.5 * 0.347**(degree + 1) / (degree + 1)!.
+
+def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
+    """Build 2**x for x below 1000. Below -1000 it gives 2**-1000.
+
+    The relative error, rounding apart, is under 3 * 0.174**(degree + 1) / (degree + 1)!.
     """
-    terms = [math.log(2) ** power / math.factorial(power) for power in range(degree + 1)]
-    # Adding this rounds to a whole number, and leaves it, biased as an exponent, in the low bits.
-    rounder = 1.5 * 2.0**52 + 1023
+    terms = _series_for_power_of_two(degree)
+    rounder = ROUNDER + 1023
 
     def emit_series(builder: Any, x: Any) -> Any:
         # Even and odd powers make two short chains of dependent operations instead of a long one.
@@ -300,7 +336,7 @@ def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
     def power(x: Lanes) -> Lanes:
         clamped = larger(x, -1000.0)
         whole = clamped + rounder
-        return series(clamped - (whole - rounder)) * _low_bits_to_exponent(whole)
+        return series(clamped - (whole - rounder)) * low_bits_to_power(whole)
 
     # numba names machine code after the function, so each degree needs a name of its own.
     power.__qualname__ = f"power_of_two_{degree}"
