@@ -6,22 +6,20 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import HITS, PREDICTED, Tallies, only_changes
-from fsl_duck.scoring.engines.tree_cuts import Workspace, workspace_for
+from fsl_duck.scoring.engines.tree_compiling import either, inlined, kernel, pointer
+from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
 from fsl_duck.scoring.engines.tree_data import (
     PARAMETERS,
-    RAND_R_MAX,
-    Limits,
-    Ranked,
     can_replay,
-    entries_of,
-    limits_of,
+    first_state,
     list_columns,
     rank_columns,
+    root_entries,
+    sorted_labels,
 )
-from fsl_duck.scoring.engines.tree_lanes import inlined, kernel
-from fsl_duck.scoring.engines.tree_nodes import draw_columns
+from fsl_duck.scoring.engines.tree_nodes import NO_COLUMN
 from fsl_duck.scoring.engines.tree_table import (
-    NO_COLUMN,
+    UNLISTED,
     Table,
     add_children,
     choose_column,
@@ -40,87 +38,78 @@ def covers(estimator: Any, fold: Fold) -> bool:
 
 def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
     data = rank_columns(fold, masks)
-    labels = np.concatenate([fold.y_train, fold.y_test])
-    root = entries_of(np.arange(labels.size), labels, 1)
-    root[: data.n_train].sort()
-    states = [max(np.random.RandomState(seed).randint(RAND_R_MAX), 1) for seed in seeds]
-    tallies = Tallies(
-        np.zeros((masks.size, seeds.size, 2, fold.n_classes), np.int32), np.ones(masks.size, bool)
-    )
-    _fit_all(
-        data,
-        limits_of(estimator, data),
-        workspace_for(data),
-        table_for(data, masks.size * seeds.size, 2),
-        root,
-        masks,
-        np.array(states, np.uint32),
-        np.empty(data.bits.size + 1, np.uint32),
-        np.empty((data.n_train + 2, 3), np.int32),
-        tallies.counts,
-        tallies.proven,
-    )
-    return tallies
+    table = table_for(estimator, data, masks.size * seeds.size, scratch_copies=2)
+    root = root_entries(data, sorted_labels(fold), np.ones(data.n_train, np.int64))
+    states = np.array([first_state(np.random.RandomState(seed)) for seed in seeds])
+    counts = np.zeros((masks.size, seeds.size, 2, fold.n_classes), np.int32)
+    proven = np.ones(masks.size, bool)
+    stack = np.empty((data.n_train + 2, 3), np.int32)
+    _fit_all(table, root, np.ascontiguousarray(masks), states, stack, counts, proven)
+    return Tallies(counts, proven)
 
 
 @inlined
-def _fit(data, limits, work, table, top, order, n_columns, state, stack, counts) -> bool:
-    budget = limits.max_features[n_columns]
-    unpredicted = len(data.ranks) - data.n_train
-    node, depth, known, pending = top, 0, 0, 0
-    while True:
-        column = NO_COLUMN
-        if node > 0 and depth < limits.max_depth:
-            first, known, state = draw_columns(
-                order, n_columns, budget, table.constant[node], known, state
-            )
-            column = choose_column(data, limits, work, table, node, order[first:n_columns])
-        if column != NO_COLUMN:
-            edge = table.edges[node, column]
-            if edge["left"] == 0:
-                if not has_room(table, rows_at(table, node)):
-                    return False
-                add_children(data, limits, work, table, node, column)
-            node, depth = np.int64(edge["left"]), depth + 1
-            stack[pending, 0], stack[pending, 1], stack[pending, 2] = edge["right"], depth, known
-            pending += 1
-            continue
-        leaf = table.nodes[node]
-        size = np.int64(leaf["stop"]) - np.int64(leaf["tests"])
-        counts[HITS, leaf["label"]] += leaf["hits"]
-        counts[PREDICTED, leaf["label"]] += size
-        unpredicted -= size
-        if unpredicted == 0:
-            return True
+def _predict(table: Table, node: int, counts: np.ndarray) -> int:
+    """Count a leaf's predictions, and return their number. The UNLISTED node has none."""
+    leaf = table.nodes[node]
+    size = np.int64(leaf["stop"]) - np.int64(leaf["tests"])
+    counts[HITS, leaf["label"]] += leaf["hits"]
+    counts[PREDICTED, leaf["label"]] += size
+    return size
+
+
+@inlined
+def _fit(
+    table: Table, top: int, mask: int, state: int, stack: np.ndarray, counts: np.ndarray
+) -> bool:
+    """Walk one tree, left side first, until every test row is counted. Say if that succeeded."""
+    n_columns = list_columns(table.data, mask, table.order)
+    unpredicted = table.data.n_test
+    stack[0, 0], stack[0, 1], stack[0, 2], pending = top, 0, 0, 1
+    while unpredicted:
         pending -= 1
-        node, depth, known = stack[pending, 0], stack[pending, 1], stack[pending, 2]
+        frame = pointer(stack, 3 * pending)
+        node, depth, n_known = np.int64(frame[0]), np.int64(frame[1]), np.int64(frame[2])
+        column, rows = NO_COLUMN, rows_at(table, node)
+        if node > 0 and depth < table.limits.max_depth:
+            column, n_known, state = choose_column(table, node, rows, n_columns, n_known, state)
+        if column == NO_COLUMN:
+            unpredicted -= _predict(table, node, counts)
+            continue
+        edge = table.edges[np.uintp(node), np.uintp(column)]
+        if edge["left"] == UNLISTED:
+            if table.cuts[node, column] == DOUBTFUL or not has_room(table, rows):
+                return False
+            add_children(table, node, column)
+        # Leaves draw nothing, so they are counted at once and only the other nodes wait.
+        for child in (edge["right"], edge["left"]):
+            frame = pointer(stack, 3 * pending)
+            frame[0], frame[1], frame[2] = child, depth + 1, n_known
+            pending += child > 0
+            unpredicted -= _predict(table, either(child < 0, child, UNLISTED), counts)
+    return True
 
 
 @kernel
-def _fit_all(data, limits, work, table, root, masks, states, order, stack, counts, proven) -> None:
-    top, subset, run = 0, 0, 0
-    while subset < masks.size:
-        fresh = top == 0
-        if fresh:
-            top = restart(data, limits, work, table, root)
-        n_columns = list_columns(data, masks[subset], order)
-        if not _fit(
-            data,
-            limits,
-            work,
-            table,
-            top,
-            order,
-            n_columns,
-            states[run],
-            stack,
-            counts[subset, run],
-        ):
-            top = 0
-            counts[subset, run] = 0
-            if not fresh:
-                continue
-            proven[subset], run = False, states.size
-        run += 1
-        if run >= states.size:
-            subset, run = subset + 1, 0
+def _fit_all(
+    table: Table,
+    root: np.ndarray,
+    masks: np.ndarray,
+    states: np.ndarray,
+    stack: np.ndarray,
+    counts: np.ndarray,
+    proven: np.ndarray,
+) -> None:
+    """Fit every subset under every seed. A fit that fails gets one more try, on an empty table."""
+    top = UNLISTED
+    for subset in range(masks.size):
+        run = 0
+        while run < states.size and proven[subset]:
+            fresh = top == UNLISTED
+            if fresh:
+                top = restart(table, root)
+            if _fit(table, top, masks[subset], states[run], stack, counts[subset, run]):
+                run += 1
+            else:
+                counts[subset, run] = 0
+                top, proven[subset] = UNLISTED, not fresh

@@ -1,4 +1,8 @@
-"""Random forests: tree by tree, all subsets grow on that tree's bootstrap sample."""
+"""Random forests: one tree at a time, every subset grows on that tree's bootstrap sample.
+
+Subsets share the nodes near the root through a table. Further down, where a fit is the first to
+pass, it grows the rest of the branch in scratch space and lists nothing.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,56 +11,55 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.tree_cuts import (
-    NO_CUT,
-    Workspace,
-    best_cut,
-    count_classes,
-    workspace_for,
-)
+from fsl_duck.scoring.engines.tree_compiling import Pointer, inlined, kernel, pointer, span
+from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
 from fsl_duck.scoring.engines.tree_data import (
     PARAMETERS,
     RAND_R_MAX,
-    Limits,
     Ranked,
     Rows,
+    by_class,
     can_replay,
-    entries_of,
+    first_state,
     label_of,
-    limits_of,
     list_columns,
+    number_of,
     rank_columns,
-    row_of,
-    span,
+    root_entries,
+    sorted_labels,
+    weight_of,
 )
-from fsl_duck.scoring.engines.tree_lanes import inlined, kernel
-from fsl_duck.scoring.engines.tree_nodes import (
-    divide,
-    draw_columns,
-    is_leaf,
-    is_pure,
-    mark_constants,
-)
+from fsl_duck.scoring.engines.tree_nodes import NO_COLUMN, class_run, divide, is_leaf, is_pure
 from fsl_duck.scoring.engines.tree_table import (
-    NO_COLUMN,
+    UNLISTED,
     Table,
     add_children,
     choose_column,
     has_room,
     restart,
     rows_at,
+    survey_node,
     table_for,
 )
 
+CHUNK = 256
 VOTE_BYTES = 2**29
 PATIENCE = 1
 
 
-class Walk(NamedTuple):
-    order: np.ndarray
-    stack: np.ndarray
-    constant: np.ndarray
+class Ballot(NamedTuple):
+    """The state of one forest's vote, for each subset.
+
+    `votes[subset, c, row]` sums the trees' probabilities of class c for a test row, in the trees'
+    order. A row is `undecided` until some class has more than `majority`, which no other can reach.
+    `verdicts` holds the current tree's class for each row, or the spare last class if its leaf
+    was mixed and has voted already.
+    """
+
+    votes: np.ndarray
+    undecided: np.ndarray
     verdicts: np.ndarray
+    majority: float
     patience: int
 
 
@@ -64,155 +67,166 @@ def covers(estimator: Any, fold: Fold) -> bool:
     return (
         only_changes(estimator, *PARAMETERS, "n_estimators", "bootstrap")
         and can_replay(estimator, fold)
-        and (estimator.min_samples_leaf == 1 or not estimator.bootstrap)
+        # The kernels measure a side by its weight, and scikit-learn by its distinct rows.
+        and (repr(estimator.min_samples_leaf) == "1" or not estimator.bootstrap)
     )
 
 
 def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
-    data = rank_columns(fold, masks)
-    limits, work, table = (
-        limits_of(estimator, data),
-        workspace_for(data),
-        table_for(data, masks.size, 256),
-    )
-    walk = Walk(
-        np.empty(data.bits.size + 1, np.uint32),
-        np.empty((data.n_train + 2, 6), np.int32),
-        np.empty(data.ranks.shape[1], np.uint8),
-        np.empty(len(data.ranks), np.uint16),
-        PATIENCE,
-    )
+    data, masks = rank_columns(fold, masks), np.ascontiguousarray(masks)
+    table = table_for(estimator, data, masks.size, scratch_copies=data.n_train + 2)
+    stack = np.empty((data.n_train + 2, 6), np.int32)
+    sorted_fold = fold._replace(y_test=np.sort(fold.y_test))
     counts = np.zeros((masks.size, seeds.size, 2, fold.n_classes), np.int32)
     proven = np.ones(masks.size, bool)
-    step = max(VOTE_BYTES // (8 * (fold.n_classes + 1) * fold.y_test.size), 1)
+    step = max(VOTE_BYTES // (8 * (fold.n_classes + 4) * data.n_test), 1)
     for start in range(0, masks.size, step):
         batch = slice(start, start + step)
         for run, seed in enumerate(seeds):
-            votes = np.zeros((masks[batch].size, fold.n_classes + 1, fold.y_test.size))
-            for root, state in _samples(estimator, fold, seed):
-                _vote_all(
-                    data, limits, work, table, walk, root, state, masks[batch], votes, proven[batch]
-                )
-            votes /= estimator.n_estimators
+            ballot = _empty_ballot(data, masks[batch].size, estimator.n_estimators)
+            for root, state in _samples(estimator, fold, data, seed):
+                _vote_all(table, root, masks[batch], state, stack, ballot, proven[batch])
             counts[batch, run] = count_predictions(
-                fold, np.array([v[:-1].argmax(axis=0) for v in votes])
+                sorted_fold, _winners(ballot, estimator.n_estimators)
             )
+            del ballot
     return Tallies(counts, proven)
 
 
-def _samples(estimator: Any, fold: Fold, seed: int) -> Iterator[tuple[np.ndarray, int]]:
+def _empty_ballot(data: Ranked, n_subsets: int, n_trees: int) -> Ballot:
+    return Ballot(
+        votes=np.zeros((n_subsets, data.n_classes + 1, data.n_test)),
+        undecided=np.ones((n_subsets, data.n_test), np.uint8),
+        verdicts=np.zeros(data.n_test, np.uint16),
+        # The margin is far above any rounding of the sums.
+        majority=n_trees * 0.500001,
+        patience=PATIENCE,
+    )
+
+
+def _winners(ballot: Ballot, n_trees: int) -> np.ndarray:
+    # scikit-learn compares means, and dividing can make a tie of two sums that differ.
+    return np.array([(votes[:-1] / n_trees).argmax(axis=0) for votes in ballot.votes])
+
+
+def _samples(
+    estimator: Any, fold: Fold, data: Ranked, seed: int
+) -> Iterator[tuple[np.ndarray, int]]:
     """Yield each tree's root entries and the first state of its generator."""
-    n_train = fold.y_train.size
-    by_class = np.argsort(fold.y_train, kind="stable")
-    tests = entries_of(n_train + np.arange(fold.y_test.size), fold.y_test, 0)
+    order, labels, size = by_class(fold.y_train), sorted_labels(fold), data.n_train
     random = np.random.RandomState(seed)
     for tree_seed in random.randint(RAND_R_MAX, size=estimator.n_estimators):
         random.seed(tree_seed)
-        drawn = random.randint(0, n_train, n_train) if estimator.bootstrap else by_class
-        weights = np.bincount(drawn, minlength=n_train)
-        rows = by_class[weights[by_class] > 0]
+        drawn = random.randint(0, size, size) if estimator.bootstrap else order
+        weights = np.bincount(drawn, minlength=size)[order]
         random.seed(tree_seed)
-        state = np.uint32(max(random.randint(RAND_R_MAX), 1))
-        yield np.concatenate([entries_of(rows, fold.y_train[rows], weights[rows]), tests]), state
+        yield root_entries(data, labels, weights), first_state(random)
 
 
 @inlined
-def _vote(data, work, entries, rows, verdicts, votes) -> None:
-    label = label_of(entries[np.uintp(rows.start)])
+def _vote_by_shares(entries: Pointer, rows: Rows, ballot: Ballot, subset: int) -> None:
+    total, start = 0, rows.start
+    for at in span(rows.start, rows.tests):
+        total += weight_of(entries[at])
+    while start < rows.tests:
+        stop, weight = class_run(entries, start, rows.tests)
+        votes = ballot.votes[subset, label_of(entries[start])]
+        for at in span(rows.tests, rows.stop):
+            votes[number_of(entries[at])] += weight / total
+        start = stop
+
+
+@inlined
+def _vote(table: Table, rows: Rows, ballot: Ballot, subset: int) -> int:
+    """Give a leaf's verdict on its test rows, and return how many of them are undecided."""
+    entries, reached = pointer(table.entries, 0), 0
+    label = label_of(entries[rows.start])
     if not is_pure(entries, rows) and rows.stop > rows.tests:
-        label = data.n_classes
-        n_classes, weight = count_classes(work, entries, rows)
-        for slot in range(n_classes):
-            share = work.totals[slot] / weight
-            for at in span(rows.tests, rows.stop):
-                votes[work.labels[slot], row_of(entries[at]) - data.n_train] += share
+        _vote_by_shares(entries, rows, ballot, subset)
+        label = table.data.n_classes
     for at in span(rows.tests, rows.stop):
-        verdicts[row_of(entries[at])] = label
+        ballot.verdicts[number_of(entries[at])] = label
+        reached += np.int64(ballot.undecided[subset, number_of(entries[at])])
+    return reached
 
 
 @inlined
-def _search(data, limits, work, entries, rows, drawn):
-    best, chosen, chosen_cut, classes = NO_CUT, NO_COLUMN, 0, (0, 0)
-    if rows.tests - rows.start == 2 and drawn.size:
-        column = np.int64(drawn[-1])
-        return column, np.int64(
-            min(
-                data.ranks[row_of(entries[rows.start]), column],
-                data.ranks[row_of(entries[rows.start + 1]), column],
-            )
-        )
-    for column in drawn[::-1]:
-        score, cut, classes = best_cut(
-            data, work, entries, rows, np.int64(column), classes, limits.min_leaf
-        )
-        chosen = np.int64(column) if score > best else chosen
-        chosen_cut = cut if score > best else chosen_cut
-        best = max(best, score)
-    return chosen, chosen_cut
+def _listed_children(
+    table: Table, node: int, rows: Rows, column: int, patience: int
+) -> tuple[int, int]:
+    """Return a cut's two nodes. They are listed once a second fit asks, if there is room."""
+    if node == UNLISTED:
+        return UNLISTED, UNLISTED
+    edge = table.edges[node, column]
+    if edge["left"] == UNLISTED:
+        edge["uses"] += 1
+        if edge["uses"] <= patience or not has_room(table, rows):
+            return UNLISTED, UNLISTED
+        add_children(table, node, column)
+    return np.int64(edge["left"]), np.int64(edge["right"])
 
 
 @inlined
-def _fit(data, limits, work, table, walk, top, n_columns, state, votes) -> bool:
-    entries, order, stack = table.entries, walk.order, walk.stack
-    budget = limits.max_features[n_columns]
-    unpredicted = len(data.ranks) - data.n_train
-    node, rows, depth, known, pending = top, rows_at(table, top), 0, 0, 0
-    while True:
+def _fit(
+    table: Table, top: int, mask: int, state: int, stack: np.ndarray, ballot: Ballot, subset: int
+) -> bool:
+    """Grow one tree, left side first, until no undecided row is left. Say if that succeeded."""
+    entries, n_columns = pointer(table.entries, 0), list_columns(table.data, mask, table.order)
+    waiting = np.int64(ballot.undecided[subset].sum())
+    node, rows, depth, n_known, pending = top, rows_at(table, top), 0, 0, 0
+    while waiting:
         column = NO_COLUMN
-        if not is_leaf(limits, entries, rows) and depth < limits.max_depth:
-            if node:
-                constant = table.constant[node]
-            else:
-                constant = walk.constant
-                mark_constants(data, entries, rows, constant)
-            first, known, state = draw_columns(order, n_columns, budget, constant, known, state)
-            if node:
-                column = choose_column(data, limits, work, table, node, order[first:n_columns])
-            else:
-                column, cut = _search(data, limits, work, entries, rows, order[first:n_columns])
-        if column != NO_COLUMN:
-            left_node = right_node = 0
-            left_at, right_at = rows.stop, rows.start
-            if node:
-                edge = table.edges[node, column]
-                edge["uses"] += 1
-                if edge["left"] == 0 and edge["uses"] > walk.patience and has_room(table, rows):
-                    add_children(data, limits, work, table, node, column)
-                left_node, cut = np.int64(edge["left"]), np.int64(edge["cut"])
-                left_at, right_at = rows.stop - rows.start, 0
-            if left_node:
-                right_node = np.int64(edge["right"])
-                left, right = rows_at(table, left_node), rows_at(table, right_node)
-            elif left_at + rows.stop - rows.start > table.reserved:
-                return False
-            else:
-                left, right = divide(data, entries, rows, column, cut, left_at, right_at)
-            node, rows, depth = left_node, left, depth + 1
-            frame = stack[np.uintp(pending)]
-            frame[0], frame[1], frame[2] = right
-            frame[3], frame[4], frame[5] = right_node, depth, known
-            pending += 1
+        if not is_leaf(table.limits, entries, rows) and depth < table.limits.max_depth:
+            if node == UNLISTED:
+                survey_node(table, node, rows)
+            column, n_known, state = choose_column(table, node, rows, n_columns, n_known, state)
+        if column == NO_COLUMN:
+            waiting -= _vote(table, rows, ballot, subset)
+            pending = max(pending - 1, 0)
+            frame = pointer(stack, 6 * pending)
+            rows = Rows(np.int64(frame[0]), np.int64(frame[1]), np.int64(frame[2]))
+            node, depth, n_known = np.int64(frame[3]), np.int64(frame[4]), np.int64(frame[5])
             continue
-        _vote(data, work, entries, rows, walk.verdicts, votes)
-        unpredicted -= rows.stop - rows.tests
-        if unpredicted == 0:
-            return True
-        pending -= 1
-        frame = stack[np.uintp(pending)]
-        rows = Rows(np.int64(frame[0]), np.int64(frame[1]), np.int64(frame[2]))
-        node, depth, known = frame[3], frame[4], frame[5]
+
+        cut, size = np.int64(table.cuts[np.uintp(node), np.uintp(column)]), rows.stop - rows.start
+        # In scratch space the right side replaces its parent, and the left side follows it.
+        start = rows.start if node == UNLISTED else 0
+        if cut == DOUBTFUL or start + 2 * size > table.reserved:
+            return False
+        node, right_node = _listed_children(table, node, rows, column, ballot.patience)
+        if node == UNLISTED:
+            rows, right = divide(table.data, entries, rows, column, cut, start + size, start)
+        else:
+            rows, right = rows_at(table, node), rows_at(table, right_node)
+        frame = pointer(stack, 6 * pending)
+        depth, pending = depth + 1, pending + 1
+        frame[0], frame[1], frame[2] = right
+        frame[3], frame[4], frame[5] = right_node, depth, n_known
+    return True
+
+
+@inlined
+def _count_verdicts(ballot: Ballot, subset: int, n_classes: int) -> None:
+    votes, undecided = ballot.votes[subset], ballot.undecided[subset]
+    for row in span(0, undecided.size):
+        label = ballot.verdicts[row]
+        votes[label, row] += undecided[row]
+        undecided[row] &= (votes[label, row] <= ballot.majority) | (label == n_classes)
 
 
 @kernel
-def _vote_all(data, limits, work, table, walk, root, state, masks, votes, proven) -> None:
-    top = restart(data, limits, work, table, root)
-    verdicts = walk.verdicts[data.n_train :]
-    for subset in range(masks.size):
-        n_columns = list_columns(data, masks[subset], walk.order)
-        if proven[subset] and _fit(
-            data, limits, work, table, walk, top, n_columns, state, votes[subset]
-        ):
-            for row in range(verdicts.size):
-                votes[subset, verdicts[row], row] += 1.0
-        else:
-            proven[subset] = False
+def _vote_all(
+    table: Table,
+    root: np.ndarray,
+    masks: np.ndarray,
+    state: int,
+    stack: np.ndarray,
+    ballot: Ballot,
+    proven: np.ndarray,
+) -> None:
+    """Add one tree's votes for every subset."""
+    top = restart(table, root)
+    for subset in span(0, masks.size):
+        if proven[subset]:
+            proven[subset] = _fit(table, top, masks[subset], state, stack, ballot, subset)
+            _count_verdicts(ballot, subset, table.data.n_classes)

@@ -1,4 +1,4 @@
-"""The best cut of one column at one node, scored with scikit-learn's arithmetic.
+"""The best cut of a column at a node, scored with scikit-learn's arithmetic.
 
 A cut is the highest rank that goes left. Its score is minus the weighted Gini impurity of the
 two sides. Weights are whole numbers, so their sums and squares are exact in any order; only the
@@ -10,19 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fsl_duck.scoring.engines.tree_compiling import (
+    Pointer,
+    either,
+    inlined,
+    keep_apart,
+    pointer,
+    span,
+)
 from fsl_duck.scoring.engines.tree_data import (
     FEATURE_THRESHOLD,
     Ranked,
-    Rows,
+    cell_of,
     label_of,
-    row_of,
-    span,
     weight_of,
 )
 from fsl_duck.scoring.engines.tree_lanes import (
     WIDTH,
     floats,
-    inlined,
     largest,
     last,
     load,
@@ -33,52 +38,52 @@ from fsl_duck.scoring.engines.tree_lanes import (
     with_lane,
 )
 
-NO_CUT = -np.inf
-_NO_RANK = 2**30
+NO_CUT, UNSEARCHED = -np.inf, np.inf
+DOUBTFUL = -1
+
+# scikit-learn makes a leaf where a cut's gain rounds to below -2^-52. Up to this weight a gain is
+# exactly zero or at least 8 / weight^4, and neither can. Above it, a tiny gain is DOUBTFUL.
+_SAFE_WEIGHT = 8192
+
+# A class's histogram is a header and then the bins of up to three columns.
+_WEIGHT_SO_FAR, _CARRY, _HEADER, _BATCH = 0, 1, WIDTH, 3
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays. `histogram`, `carried` and `seen` are all zero between searches.
+    """Scratch arrays. Bins, carries and `seen` are all zero between searches."""
 
-    `labels` and `totals` list the classes of the node last counted, and their weights.
-    """
-
-    labels: np.ndarray
-    totals: np.ndarray
-    histogram: np.ndarray
-    carried: np.ndarray
+    histograms: np.ndarray
+    n_bins: int
     seen: np.ndarray
     bin_of_rank: np.ndarray
     rank_of_bin: np.ndarray
-    steps: np.ndarray
+    queue: np.ndarray
+    knobs: np.ndarray
+
+
+class Columns(NamedTuple):
+    """What one node knows of each column: bounds on its ranks, and its best score and cut."""
+
+    low: Pointer
+    high: Pointer
+    scores: Pointer
+    cuts: Pointer
+
+
+KNOBS = [2, 24, 4, 3]
 
 
 def workspace_for(data: Ranked) -> Workspace:
-    n_ranks = int(np.diff(data.offsets).max()) + WIDTH
+    n_bins = data.most_ranks + WIDTH
     return Workspace(
-        np.zeros(data.n_classes, np.uint32),
-        np.zeros(data.n_classes, np.float64),
-        np.zeros(n_ranks * data.n_classes, np.int32),
-        np.zeros(data.n_classes, np.int32),
-        np.zeros(n_ranks // 64 + 1, np.int64),
-        np.zeros(n_ranks, np.uint32),
-        np.zeros(n_ranks, np.uint32),
-        np.arange(WIDTH, dtype=np.int32),
+        histograms=np.zeros((data.n_classes + 1) * (_HEADER + _BATCH * n_bins), np.int32),
+        n_bins=n_bins,
+        seen=np.zeros(n_bins // 64 + 1, np.int64),
+        bin_of_rank=np.zeros(n_bins, np.uint32),
+        rank_of_bin=np.zeros(n_bins, np.uint32),
+        queue=np.zeros(data.bits.size + _BATCH, np.uint32),
+        knobs=np.array(KNOBS),
     )
-
-
-@inlined
-def count_classes(work: Workspace, entries: np.ndarray, rows: Rows) -> tuple[int, int]:
-    """List a node's classes in the workspace. Return their number and the node's weight."""
-    slot, previous, total, weight = -1, -1, 0, 0
-    for at in span(rows.start, rows.tests):
-        label = label_of(entries[at])
-        slot += label != previous
-        total = total * (label == previous) + weight_of(entries[at])
-        weight += weight_of(entries[at])
-        work.labels[np.uintp(slot)] = previous = label
-        work.totals[np.uintp(slot)] = total
-    return slot + 1, weight
 
 
 @inlined
@@ -93,28 +98,26 @@ def _scores(left: Any, left_squares: Any, right: Any, right_squares: Any, min_le
 @inlined
 def _best_lane(scores: Any, cuts: Any) -> tuple[float, int]:
     score = largest(scores)
-    return score, -np.int64(largest(where(scores == score, cuts * -1, -_NO_RANK)))
+    return score, -np.int64(largest(where(scores == score, cuts * -1, -(2**30))))
 
 
 @inlined
-def _cut_by_pairs(
-    data: Ranked, entries: np.ndarray, rows: Rows, column: int, min_leaf: int
-) -> tuple[float, int]:
-    """Try each row's rank as the cut, a vector of them at a time. Best for a few rows."""
+def _try_each_row(entries: Pointer, size: int, ranks: Pointer, min_leaf: int) -> tuple[float, int]:
+    """Score every row's rank as the cut, a vector of them at a time. This needs no sorting."""
+    keep_apart()
     zero = spread(np.int32(0))
-    best, best_cuts = spread(NO_CUT), zero
-    for first in range(rows.start, rows.tests, WIDTH):
+    best, best_cuts, first = spread(NO_CUT), zero, 0
+    while first < size:
         cuts = zero
         for lane in range(WIDTH):
-            entry = entries[np.uintp(min(first + lane, rows.tests - 1))]
-            cuts = with_lane(cuts, lane, data.ranks[row_of(entry), column])
+            cuts = with_lane(cuts, lane, ranks[cell_of(entries[min(first + lane, size - 1)])])
 
         left = left_squares = right_squares = class_left = class_right = zero
         previous, total = -1, 0
-        for at in span(rows.start, rows.tests):
+        for at in span(0, size):
             entry = entries[at]
             weight = spread(np.int32(weight_of(entry)))
-            to_right = where(cuts < data.ranks[row_of(entry), column], weight, 0)
+            to_right = where(cuts < ranks[cell_of(entry)], weight, 0)
             to_left = weight - to_right
             same_class = -np.int32(label_of(entry) == previous)
             before_left, before_right = class_left & same_class, class_right & same_class
@@ -130,112 +133,185 @@ def _cut_by_pairs(
         )
         better = (scores > best) | ((scores == best) & (cuts < best_cuts))
         best, best_cuts = where(better, scores, best), where(better, cuts, best_cuts)
+        first += WIDTH
     return _best_lane(best, best_cuts)
 
 
 @inlined
-def _number_bins(
-    data: Ranked, work: Workspace, entries: np.ndarray, rows: Rows, column: int
-) -> None:
-    """Give consecutive bins to the ranks present, and one bin to values too close to cut apart."""
-    low, high = _NO_RANK, 0
-    for at in span(rows.start, rows.tests):
-        rank = np.int64(data.ranks[row_of(entries[at]), column])
-        work.seen[rank >> 6] |= 1 << (rank & 63)
-        low, high = min(low, rank), max(high, rank)
-    values = data.values[data.offsets[column] :]
-    number, reach = -1, np.float32(-np.inf)
-    for word in range(low >> 6, (high >> 6) + 1):
-        bits, work.seen[word] = work.seen[word], 0
-        while bits:
-            rank = word * 64 + trailing_zeros(bits)
-            bits &= bits - 1
-            number += values[np.uintp(rank)] > reach
-            reach = values[np.uintp(rank)] + FEATURE_THRESHOLD
-            work.bin_of_rank[np.uintp(rank)] = number
-            work.rank_of_bin[np.uintp(number)] = rank
+def _fill(
+    entries: Pointer, size: int, histograms: Pointer, n_bins: int, ranks: tuple, bins: Any
+) -> int:
+    """Add up the rows' weights by class and rank in one pass, for each column in `ranks`.
 
-
-@inlined
-def _cell(data: Ranked, label: int, number: int) -> int:
-    """Locate a bin in the histogram, which holds a vector of bins for each class in turn."""
-    return np.uintp((number & -WIDTH) * data.n_classes + label * WIDTH + (number & WIDTH - 1))
+    Classes take histograms in turn, from the second on. Return where the last one starts.
+    If `bins` is given, it maps the first column's ranks to bins.
+    """
+    keep_apart()
+    stride, start, previous, total = _HEADER + _BATCH * n_bins, 0, -1, 0
+    for at in span(0, size):
+        entry = entries[at]
+        start += either(label_of(entry) != previous, stride, 0)
+        previous, total = label_of(entry), total + weight_of(entry)
+        histogram = pointer(histograms, start)
+        histogram[_WEIGHT_SO_FAR] = total
+        for which in range(len(ranks)):
+            rank = ranks[which][cell_of(entry)]
+            number = np.int64(rank if bins is None else bins[rank])
+            histogram[_HEADER + which * n_bins + number] += weight_of(entry)
+    return start
 
 
 @inlined
 def _sweep(
-    data: Ranked, work: Workspace, low: int, high: int, classes: tuple[int, int], min_leaf: int
+    histograms: Pointer, n_bins: int, end: int, which: int, low: int, high: int, min_leaf: int
 ) -> tuple[float, int]:
-    """Score a cut after each bin from `low` to `high`, emptying the histogram on the way."""
-    n_classes, weight = classes
-    zero = spread(np.int32(0))
+    """Score a cut after each of a column's bins from `low` to `high`, and empty them."""
+    keep_apart()
+    stride, zero = _HEADER + _BATCH * n_bins, spread(np.int32(0))
+    total = histograms[end + _WEIGHT_SO_FAR]
     best, best_cuts = spread(NO_CUT), zero
-    for first in range(low & -WIDTH, high + 1, WIDTH):
+    cuts = running_sum(zero + 1) + (low - 1)
+    while low <= high:
         left, left_squares, right_squares = zero, spread(0.0), spread(0.0)
-        for slot in range(n_classes):
-            cell = _cell(data, np.int64(work.labels[slot]), first)
-            counts = running_sum(load(work.histogram, cell)) + work.carried[slot]
-            store(work.histogram, cell, zero)
-            work.carried[slot] = last(counts) * (first + WIDTH <= high)
+        more, bins = -np.int32(low + WIDTH <= high), _HEADER + which * n_bins + low
+        start, before = 0, 0
+        while start < end:
+            start += stride
+            histogram = pointer(histograms, start)
+            counts = running_sum(load(histogram, bins)) + histogram[_CARRY]
+            store(histogram, bins, zero)
+            histogram[_CARRY] = last(counts & more)
             class_left = floats(counts)
-            class_right = class_left - work.totals[slot]
+            class_right = floats(counts - (histogram[_WEIGHT_SO_FAR] - before))
+            before = histogram[_WEIGHT_SO_FAR]
             left = left + counts
             left_squares = left_squares + class_left * class_left
             right_squares = right_squares + class_right * class_right
-        right = spread(np.int32(weight)) - left
+        right = spread(total) - left
         scores = _scores(floats(left), left_squares, floats(right), right_squares, min_leaf)
         better = scores > best
-        best = where(better, scores, best)
-        best_cuts = where(better, load(work.steps, 0) + first, best_cuts)
-    return _best_lane(best, best_cuts)
+        best, best_cuts = where(better, scores, best), where(better, cuts, best_cuts)
+        low, cuts = low + WIDTH, cuts + WIDTH
+    score, cut = _best_lane(best, best_cuts)
+    # The last lane has every row on the left, which gives the node's own impurity.
+    if total > _SAFE_WEIGHT and score + total - last(left_squares) / total < 1e-14 * total:
+        return score, DOUBTFUL
+    return score, cut
 
 
 @inlined
-def _cut_by_histogram(
+def _number_bins(
+    work: Workspace,
+    entries: Pointer,
+    size: int,
+    ranks: Pointer,
+    values: Pointer,
+    low: int,
+    high: int,
+) -> int:
+    """Give consecutive bins to the ranks present, and one bin to values too close to cut apart.
+
+    Return the last bin.
+    """
+    seen = pointer(work.seen, 0)
+    for at in span(0, size):
+        rank = np.int64(ranks[cell_of(entries[at])])
+        seen[rank >> 6] |= 1 << (rank & 63)
+    number, reach = -1, np.float32(-np.inf)
+    for word in span(low >> 6, (high >> 6) + 1):
+        bits, seen[word] = np.uint64(seen[word]), 0
+        while bits:
+            rank = word * 64 + np.int64(trailing_zeros(bits))
+            bits &= bits - np.uint64(1)
+            number += np.float32(values[rank]) > reach
+            reach = np.float32(values[rank]) + FEATURE_THRESHOLD
+            work.bin_of_rank[np.uintp(rank)] = number
+            work.rank_of_bin[np.uintp(number)] = rank
+    return number
+
+
+@inlined
+def _search_sparse(
     data: Ranked,
     work: Workspace,
-    entries: np.ndarray,
-    rows: Rows,
+    entries: Pointer,
+    size: int,
     column: int,
-    classes: tuple[int, int],
-    renumber: bool,
+    known: Columns,
     min_leaf: int,
 ) -> tuple[float, int]:
-    if renumber:
-        _number_bins(data, work, entries, rows, column)
-    low, high = _NO_RANK, 0
-    for at in span(rows.start, rows.tests):
-        entry = entries[at]
-        number = np.int64(data.ranks[row_of(entry), column])
-        if renumber:
-            number = np.int64(work.bin_of_rank[number])
-        work.histogram[_cell(data, label_of(entry), number)] += weight_of(entry)
-        low, high = min(low, number), max(high, number)
-    score, cut = _sweep(data, work, low, high, classes, min_leaf)
-    return score, np.int64(work.rank_of_bin[cut]) if renumber else cut
+    ranks, values = pointer(data.ranks, column), pointer(data.values, data.offsets[column])
+    low, high = np.int64(known.low[column]), np.int64(known.high[column])
+    top = _number_bins(work, entries, size, ranks, values, low, high)
+    histograms = pointer(work.histograms, 0)
+    end = _fill(entries, size, histograms, work.n_bins, (ranks,), pointer(work.bin_of_rank, 0))
+    score, cut = _sweep(histograms, work.n_bins, end, np.int64(0), np.int64(0), top, min_leaf)
+    return score, cut if cut == DOUBTFUL else np.int64(work.rank_of_bin[cut])
 
 
 @inlined
-def best_cut(
+def _search_queue(
     data: Ranked,
     work: Workspace,
-    entries: np.ndarray,
-    rows: Rows,
-    column: int,
-    classes: tuple[int, int],
+    entries: Pointer,
+    size: int,
+    queued: int,
+    known: Columns,
     min_leaf: int,
-) -> tuple[float, int, tuple[int, int]]:
-    """Return the score and rank of the best cut, or a score of NO_CUT.
+) -> None:
+    histograms, n_bins, done = pointer(work.histograms, 0), work.n_bins, 0
+    while done < queued:
+        batch, count = pointer(work.queue, done), min(queued - done, _BATCH)
+        ranks = (
+            pointer(data.ranks, batch[0]),
+            pointer(data.ranks, batch[1]),
+            pointer(data.ranks, batch[2]),
+        )
+        if count == 1:
+            end = _fill(entries, size, histograms, n_bins, ranks[:1], None)
+        elif count == 2:
+            end = _fill(entries, size, histograms, n_bins, ranks[:2], None)
+        else:
+            end = _fill(entries, size, histograms, n_bins, ranks, None)
+        for which in span(0, count):
+            column = batch[which]
+            low, high = np.int64(known.low[column]), np.int64(known.high[column])
+            known.scores[column], known.cuts[column] = _sweep(
+                histograms, n_bins, end, which, low, high, min_leaf
+            )
+        done += count
 
-    `classes` is (0, 0) for a node's first column; pass the last result's on to its next one.
-    """
-    size = rows.tests - rows.start
-    n_ranks = np.int64(data.offsets[column + 1]) - np.int64(data.offsets[column])
-    if size <= min(max(n_ranks // 3, 8), 24) and not data.blurred[column]:
-        score, cut = _cut_by_pairs(data, entries, rows, column, min_leaf)
-        return score, cut, classes
-    if classes[0] == 0:
-        classes = count_classes(work, entries, rows)
-    renumber = data.blurred[column] or n_ranks > 4 * size
-    score, cut = _cut_by_histogram(data, work, entries, rows, column, classes, renumber, min_leaf)
-    return score, cut, classes
+
+@inlined
+def search(
+    data: Ranked,
+    work: Workspace,
+    entries: Pointer,
+    size: int,
+    drawn: np.ndarray,
+    known: Columns,
+    min_leaf: int,
+) -> None:
+    """Find the best cut through `size` training entries for each UNSEARCHED column drawn."""
+    queued = 0
+    for at in span(0, drawn.size):
+        column = np.int64(drawn[at])
+        if known.scores[column] != UNSEARCHED:
+            continue
+        width = np.int64(known.high[column]) - np.int64(known.low[column])
+        if size == 2:
+            found = 0.0, np.int64(known.low[column])
+        elif (
+            (size <= work.knobs[1])
+            & (size * work.knobs[0] <= width + work.knobs[3] * work.knobs[0])
+            & (not data.blurred[column])
+        ):
+            found = _try_each_row(entries, size, pointer(data.ranks, column), min_leaf)
+        elif data.blurred[column] | (width > work.knobs[2] * size + 16):
+            found = _search_sparse(data, work, entries, size, column, known, min_leaf)
+        else:
+            work.queue[np.uintp(queued)] = column
+            queued += 1
+            continue
+        known.scores[column], known.cuts[column] = found
+    _search_queue(data, work, entries, size, queued, known, min_leaf)

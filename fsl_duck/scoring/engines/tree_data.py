@@ -1,25 +1,29 @@
 """A fold as the tree kernels see it: ranks in place of values, and rows packed into integers."""
 
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.tree_lanes import WIDTH, inlined
+from fsl_duck.scoring.engines.tree_compiling import inlined, span
+from fsl_duck.scoring.engines.tree_lanes import WIDTH
 
 # scikit-learn never cuts between two float32 values that are no further apart than this.
 FEATURE_THRESHOLD = np.float32(1e-7)
 RAND_R_MAX = 2**31 - 1
-MAX_ROWS, MAX_CLASSES = 2**22, 2**10
 PARAMETERS = ("random_state", "max_depth", "max_features", "min_samples_split", "min_samples_leaf")
+
+# What the three fields of an entry can count.
+MAX_CELLS, MAX_CLASSES, MAX_ROWS = 2**32, 2**10, 2**22
 
 
 class Ranked(NamedTuple):
-    """The columns that some subset uses, for training rows and then test rows.
+    """The columns that some subset uses: training rows by class, then test rows by class.
 
-    `values[offsets[c] + ranks[row, c]]` is a cell as float32. A column is `blurred` if two of its
-    distinct values lie within FEATURE_THRESHOLD, so that ranks alone do not say where it can be
-    cut. Bit `bits[c]` of a mask switches column c on.
+    `values[offsets[c] + ranks[row, c]]` is a cell, rounded to float32. A column is `blurred` if
+    two of its distinct values lie within FEATURE_THRESHOLD, so that ranks alone do not say where
+    it can be cut. Bit `bits[c]` of a mask switches column c on.
     """
 
     ranks: np.ndarray
@@ -28,7 +32,9 @@ class Ranked(NamedTuple):
     blurred: np.ndarray
     blurred_columns: np.ndarray
     bits: np.ndarray
+    most_ranks: int
     n_train: int
+    n_test: int
     n_classes: int
 
 
@@ -50,46 +56,55 @@ class Rows(NamedTuple):
 
 
 def can_replay(estimator: Any, fold: Fold) -> bool:
-    """Say whether the fold fits the kernels' integers and scikit-learn would accept the fit."""
+    """Say whether scikit-learn would accept the fit, and the fold fits the kernels' integers."""
     try:
         estimator._validate_params()
     except ValueError:
         return False
+    sides = fold.x_train, fold.x_test
     return (
         0 < fold.n_classes <= MAX_CLASSES
-        and 0 < fold.y_train.size <= MAX_ROWS
-        and 0 < fold.y_test.size <= MAX_ROWS
-        and all(
-            np.abs(x).max(initial=0) <= np.finfo(np.float32).max
-            for x in (fold.x_train, fold.x_test)
-        )
+        and sum(map(len, sides)) * (fold.column_bits.size + 2 * WIDTH) < MAX_CELLS
+        and all(0 < len(x) < MAX_ROWS for x in sides)
+        and all(np.abs(x).max(initial=0) <= np.finfo(np.float32).max for x in sides)
     )
+
+
+def by_class(labels: np.ndarray) -> np.ndarray:
+    """Return the order of one side's rows in `Ranked`."""
+    return np.argsort(labels, kind="stable")
 
 
 def rank_columns(fold: Fold, masks: np.ndarray) -> Ranked:
     used = fold.columns(int(np.bitwise_or.reduce(masks)))
-    cells = np.vstack([fold.x_train[:, used], fold.x_test[:, used]]).astype(np.float32)
+    sides = (fold.x_train, fold.y_train), (fold.x_test, fold.y_test)
+    cells = np.vstack([x[np.ix_(by_class(y), used)] for x, y in sides]).astype(np.float32)
     levels, ranks = zip(*(np.unique(c, return_inverse=True) for c in cells.T), strict=True)
     sizes = [level.size for level in levels]
     blurred = np.array([(level[1:] <= level[:-1] + FEATURE_THRESHOLD).any() for level in levels])
     # Rows are read two vectors at a time, so the last column is repeated to fill them.
     padded = np.stack(ranks + ranks[-1:] * (-used.size % (2 * WIDTH)), axis=1)
     return Ranked(
-        padded.astype(np.uint16 if max(sizes) <= 2**16 else np.uint32),
-        np.concatenate(levels),
-        np.cumsum([0, *sizes]).astype(np.uint32),
-        blurred,
-        np.flatnonzero(blurred).astype(np.uint32),
-        fold.column_bits[used].astype(np.int64),
-        fold.y_train.size,
-        fold.n_classes,
+        ranks=padded.astype(np.min_scalar_type(max(*sizes, MIN_RANKS) - 1)),
+        values=np.concatenate(levels).astype(np.float64),
+        offsets=np.cumsum([0, *sizes]).astype(np.uint32),
+        blurred=blurred,
+        blurred_columns=np.flatnonzero(blurred).astype(np.uint32),
+        bits=fold.column_bits[used].astype(np.int64),
+        most_ranks=max(sizes),
+        n_train=fold.y_train.size,
+        n_test=fold.y_test.size,
+        n_classes=int(fold.n_classes),
     )
+
+
+MIN_RANKS = 1
 
 
 def limits_of(estimator: Any, data: Ranked) -> Limits:
     def rows(setting: float) -> int:
-        count = np.ceil(setting * data.n_train) if isinstance(setting, float) else setting
-        return int(min(count, MAX_ROWS + 1))
+        count = setting if isinstance(setting, Integral) else np.ceil(setting * data.n_train)
+        return int(min(count, MAX_ROWS))
 
     min_leaf = rows(estimator.min_samples_leaf)
     return Limits(
@@ -104,43 +119,55 @@ def _n_drawn(max_features: str | float | None, n_columns: int) -> int:
     if max_features is None or n_columns == 0:
         return n_columns
     if isinstance(max_features, str):
-        return max(1, int({"sqrt": np.sqrt, "log2": np.log2}[max_features](n_columns)))
-    if isinstance(max_features, float | np.floating):
-        return max(1, int(max_features * n_columns))
-    return int(min(max_features, n_columns))
+        return max(1, int(np.sqrt(n_columns) if max_features == "sqrt" else np.log2(n_columns)))
+    if isinstance(max_features, Integral):
+        return min(int(max_features), n_columns)
+    return max(1, int(max_features * n_columns))
 
 
-def entries_of(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | int) -> np.ndarray:
-    """Pack rows into one integer each, which sorts by class."""
-    return labels.astype(np.int64) << 48 | weights << 24 | rows
+def first_state(random: np.random.RandomState) -> int:
+    """Return the state from which a tree with this `random_state` draws its columns."""
+    return max(int(random.randint(RAND_R_MAX)), 1)
+
+
+def root_entries(data: Ranked, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pack each test row, and each training row that has weight, into one integer.
+
+    An entry holds the row's first cell in `ranks`, its class, and its weight or, for a test row,
+    its number. The arguments are in the order of `ranks`.
+    """
+    rows = np.flatnonzero(np.concatenate([weights, np.ones(data.n_test)]))
+    numbers = np.concatenate([weights, np.arange(data.n_test)])
+    return numbers[rows] << 42 | labels[rows] << 32 | rows * data.ranks.shape[1]
+
+
+def sorted_labels(fold: Fold) -> np.ndarray:
+    return np.concatenate([np.sort(fold.y_train), np.sort(fold.y_test)]).astype(np.int64)
 
 
 @inlined
-def row_of(entry: int) -> int:
-    return entry & 0xFFFFFF
-
-
-@inlined
-def weight_of(entry: int) -> int:
-    return entry >> 24 & 0xFFFFFF
+def cell_of(entry: int) -> int:
+    return entry & MAX_CELLS - 1
 
 
 @inlined
 def label_of(entry: int) -> int:
-    return entry >> 48 & 0xFFFF
+    return entry >> 32 & MAX_CLASSES - 1
 
 
 @inlined
-def span(start: int, stop: int) -> range:
-    """Count without a sign, which spares every index its check for wrapping around."""
-    return range(np.uintp(start), np.uintp(stop))
+def weight_of(entry: int) -> int:
+    return entry >> 42 & MAX_ROWS - 1
+
+
+number_of = weight_of
 
 
 @inlined
 def list_columns(data: Ranked, mask: int, order: np.ndarray) -> int:
     """Put a subset's columns at the front of `order`, and return how many there are."""
     count = 0
-    for column in range(data.bits.size):
+    for column in span(0, data.bits.size):
         order[count] = column
-        count += data.bits[column] == ALWAYS or mask >> data.bits[column] & 1
+        count += (data.bits[column] == ALWAYS) | (mask >> max(data.bits[column], 0) & 1)
     return count

@@ -12,15 +12,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-WIDTH = 8
+from fsl_duck.scoring.engines.tree_compiling import Pointer, compiles
 
-# Kernels allocate nothing, so they skip reference counts, which would cost more than a small node.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-inlined = njit(error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True)
+WIDTH = 8
 
 
 class Lanes(types.Type):
@@ -36,12 +34,12 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
 
 
-def load(array: np.ndarray, start: int) -> Any:
-    """Return the lanes that begin at `start` of a contiguous array."""
+def load(array: Pointer, start: int) -> Any:
+    """Return the lanes that begin at `start`."""
     return array[start : start + WIDTH].copy()
 
 
-def store(array: np.ndarray, start: int, lanes: Any) -> None:
+def store(array: Pointer, start: int, lanes: Any) -> None:
     array[start : start + WIDTH] = lanes
 
 
@@ -73,15 +71,12 @@ def largest(lanes: Any) -> Any:
     return lanes.max()
 
 
-def _compiles(function: Callable, result: Callable, arity: int) -> Callable:
-    """Register vector code for a function, whose `result` type follows from its arguments'."""
-    typers = {
-        1: lambda a: result(a),
-        2: lambda a, b: result(a, b),
-        3: lambda a, b, c: result(a, b, c),
-    }
-    type_callable(function)(lambda context: typers[arity])
-    return lower_builtin(function, *[types.Any] * arity)
+def greater(lanes: Any, other: Any) -> Any:
+    return np.maximum(lanes, other)
+
+
+def lesser(lanes: Any, other: Any) -> Any:
+    return np.minimum(lanes, other)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
@@ -99,24 +94,36 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
     start = context.cast(builder, args[1], signature.args[1], types.intp)
     vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
-    return builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
+    return builder.bitcast(builder.gep(args[0], [start]), vector.as_pointer())
 
 
 def _compare(builder: Any, symbol: str, dtype: Any, left: Any, right: Any) -> Any:
     if isinstance(dtype, types.Float):
         return builder.fcmp_ordered(symbol, left, right)
-    return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, left, right)
+    return (builder.icmp_signed if getattr(dtype, "signed", False) else builder.icmp_unsigned)(
+        symbol, left, right
+    )
 
 
-@_compiles(load, lambda array, start: Lanes(array.dtype), 2)
+def _extreme(symbol: str) -> Callable:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(_compare(builder, symbol, signature.return_type.dtype, *args), *args)
+
+    return emit
+
+
+compiles(greater, lambda lanes, other: lanes, 2)(_extreme(">"))
+compiles(lesser, lambda lanes, other: lanes, 2)(_extreme("<"))
+
+
+@compiles(load, lambda array, start: Lanes(array.dtype), 2)
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(_address(context, builder, signature, args), align=1)
 
 
-@_compiles(store, lambda array, start, lanes: types.none, 3)
+@compiles(store, lambda array, start, lanes: types.none, 3)
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address, lanes = _address(context, builder, signature, args), args[2]
     if signature.args[2].dtype == types.boolean:
@@ -125,29 +132,29 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-@_compiles(spread, Lanes, 1)
+@compiles(spread, Lanes, 1)
 def _spread(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _as_lanes(context, builder, args[0], signature.args[0], signature.return_type)
 
 
-@_compiles(with_lane, lambda lanes, index, value: lanes, 3)
+@compiles(with_lane, lambda lanes, index, value: lanes, 3)
 def _with_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = context.cast(builder, args[2], signature.args[2], signature.return_type.dtype)
     return builder.insert_element(args[0], value, args[1])
 
 
-@_compiles(floats, lambda lanes: Lanes(types.float64), 1)
+@compiles(floats, lambda lanes: Lanes(types.float64), 1)
 def _floats(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.sitofp(args[0], context.get_value_type(signature.return_type))
 
 
-@_compiles(where, lambda condition, lanes, other: lanes, 3)
+@compiles(where, lambda condition, lanes, other: lanes, 3)
 def _where(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     other = _as_lanes(context, builder, args[2], signature.args[2], signature.return_type)
     return builder.select(args[0], args[1], other)
 
 
-@_compiles(running_sum, lambda lanes: lanes, 1)
+@compiles(running_sum, lambda lanes: lanes, 1)
 def _running_sum(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     lanes, zero = args[0], ir.Constant(args[0].type, None)
     # Sum within each half first: shuffles that cross the middle of a register are slower.
@@ -156,18 +163,18 @@ def _running_sum(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return lanes
 
 
-@_compiles(last, lambda lanes: lanes.dtype, 1)
+@compiles(last, lambda lanes: lanes.dtype, 1)
 def _last(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_element(args[0], cgutils.int32_t(WIDTH - 1))
 
 
-@_compiles(largest, lambda lanes: lanes.dtype, 1)
+@compiles(largest, lambda lanes: lanes.dtype, 1)
 def _largest(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     lanes = args[0]
     for step in (4, 2, 1):
         other = _shuffle(builder, lanes, lanes, (lane ^ step for lane in range(WIDTH)))
-        greater = _compare(builder, ">", signature.return_type, lanes, other)
-        lanes = builder.select(greater, lanes, other)
+        wins = _compare(builder, ">", signature.return_type, lanes, other)
+        lanes = builder.select(wins, lanes, other)
     return builder.extract_element(lanes, cgutils.int32_t(0))
 
 

@@ -1,146 +1,212 @@
-"""What happens at one node: finding constant columns, drawing the others, and dividing the rows."""
+"""What happens at a node: surveying its columns, drawing some of them, and dividing its rows."""
 
 import numpy as np
 
+from fsl_duck.scoring.engines.tree_compiling import (
+    Pointer,
+    either,
+    inlined,
+    keep_apart,
+    pointer,
+    span,
+)
+from fsl_duck.scoring.engines.tree_cuts import NO_CUT, UNSEARCHED, Columns
 from fsl_duck.scoring.engines.tree_data import (
     FEATURE_THRESHOLD,
     RAND_R_MAX,
     Limits,
     Ranked,
     Rows,
+    cell_of,
     label_of,
-    row_of,
-    span,
     weight_of,
 )
-from fsl_duck.scoring.engines.tree_lanes import WIDTH, inlined, largest, load, store
+from fsl_duck.scoring.engines.tree_lanes import (
+    WIDTH,
+    greater,
+    largest,
+    lesser,
+    load,
+    spread,
+    store,
+    where,
+)
 
-_EPSILON = np.finfo(np.float64).eps
-_STRIDE = 32
-# Up to this many rows, a cut's gain is exactly zero or far above what rounding could cancel.
-_SAFE_ROWS = 4096
+NO_COLUMN = -1
+_SAMPLE = 16
 
 
 @inlined
-def is_pure(entries: np.ndarray, rows: Rows) -> bool:
-    return label_of(entries[np.uintp(rows.start)]) == label_of(entries[np.uintp(rows.tests - 1)])
+def is_pure(entries: Pointer, rows: Rows) -> bool:
+    return label_of(entries[rows.start]) == label_of(entries[rows.tests - 1])
 
 
 @inlined
-def is_leaf(limits: Limits, entries: np.ndarray, rows: Rows) -> bool:
+def is_leaf(limits: Limits, entries: Pointer, rows: Rows) -> bool:
     """Say whether a node is a leaf at any depth and whatever the draws."""
     return is_pure(entries, rows) | (rows.tests - rows.start < limits.min_split)
 
 
 @inlined
-def mark_constants(data: Ranked, entries: np.ndarray, rows: Rows, constant: np.ndarray) -> None:
-    """Set `constant` to 1 for the columns that scikit-learn calls constant here, else to 0."""
-    model = data.ranks[row_of(entries[np.uintp(rows.tests - 1)])]
-    for column in range(0, model.size, 2 * WIDTH):
-        first, second = load(model, column), load(model, column + WIDTH)
-        first_changes, second_changes = first ^ first, second ^ second
-        for start in range(rows.start, rows.tests - 1, _STRIDE):
-            for at in span(start, min(start + _STRIDE, rows.tests - 1)):
-                ranks = data.ranks[row_of(entries[at])]
-                first_changes = first_changes | load(ranks, column) ^ first
-                second_changes = second_changes | load(ranks, column + WIDTH) ^ second
-            store(constant, column, first_changes == 0)
-            store(constant, column + WIDTH, second_changes == 0)
-            if not largest(load(constant, column) | load(constant, column + WIDTH)):
-                break
-    for column in data.blurred_columns:
-        constant[column] = _is_nearly_constant(data, entries, rows, column)
+def class_run(entries: Pointer, start: int, stop: int) -> tuple[int, int]:
+    """Return where the rows of the class at `start` end, and their weight."""
+    label, weight = label_of(entries[start]), 0
+    for at in span(start, stop):
+        if label_of(entries[at]) != label:
+            return at, weight
+        weight += weight_of(entries[at])
+    return stop, weight
 
 
 @inlined
-def _is_nearly_constant(data: Ranked, entries: np.ndarray, rows: Rows, column: int) -> bool:
-    low, high = np.float32(np.inf), np.float32(-np.inf)
-    for at in span(rows.start, rows.tests):
-        value = data.values[data.offsets[column] + data.ranks[row_of(entries[at]), column]]
-        low, high = min(low, value), max(high, value)
-        if high > low + FEATURE_THRESHOLD:
-            return False
-    return True
+def _bound(
+    entries: Pointer, size: int, ranks: Pointer, low: Pointer, high: Pointer, top: int
+) -> None:
+    """Bound the ranks of two vectors of columns, tightly unless `top` is above 0.
+
+    In that case the bounds are 0 and `top` as soon as every column is seen to vary.
+    """
+    keep_apart()
+    cell = cell_of(entries[0])
+    left_low = left_high = load(ranks, cell)
+    right_low = right_high = load(ranks, cell + WIDTH)
+    start, stop = 1, either(top, min(size, _SAMPLE), size)
+    while True:
+        for at in span(start, stop):
+            cell = cell_of(entries[at])
+            left, right = load(ranks, cell), load(ranks, cell + WIDTH)
+            left_low, left_high = lesser(left_low, left), greater(left_high, left)
+            right_low, right_high = lesser(right_low, right), greater(right_high, right)
+        if stop == size:
+            break
+        if not largest((left_low == left_high) | (right_low == right_high)):
+            left_low = right_low = left_low - left_low
+            left_high = right_high = left_low + top
+            break
+        start, stop = stop, min(2 * stop, size)
+    store(low, 0, left_low)
+    store(low, WIDTH, right_low)
+    store(high, 0, left_high)
+    store(high, WIDTH, right_high)
+
+
+@inlined
+def survey(data: Ranked, entries: Pointer, size: int, known: Columns, constant: Pointer) -> None:
+    """Start a node's knowledge: bound each column, and flag those scikit-learn calls constant."""
+    # With many rows to a rank, tight bounds would save less than they cost.
+    loose = (size > 2 * data.most_ranks) & (data.blurred_columns.size == 0)
+    for block in span(0, data.ranks.shape[1] // (2 * WIDTH)):
+        first = block * 2 * WIDTH
+        low, high = pointer(known.low, first), pointer(known.high, first)
+        top = either(loose, data.most_ranks - 1, 0)
+        _bound(entries, size, pointer(data.ranks, first), low, high, top)
+        for lane in (0, WIDTH):
+            same = load(low, lane) == load(high, lane)
+            store(constant, first + lane, same)
+            store(known.scores, first + lane, where(same, spread(NO_CUT), UNSEARCHED))
+    for column in data.blurred_columns:
+        values = pointer(data.values, data.offsets[column])
+        reach = np.float32(values[known.low[column]]) + FEATURE_THRESHOLD
+        if values[known.high[column]] <= reach:
+            constant[column], known.scores[column] = 1, NO_CUT
 
 
 @inlined
 def _next_state(state: int) -> int:
     """Step Marsaglia's 32-bit xorshift generator."""
-    state = np.uint32(state ^ state << 13)
-    state = np.uint32(state ^ state >> 17)
-    return np.uint32(state ^ state << 5)
+    word = np.uint32(state)
+    word = np.uint32(word ^ word << 13)
+    word = np.uint32(word ^ word >> 17)
+    return np.int64(np.uint32(word ^ word << 5))
 
 
 @inlined
 def draw_columns(
-    order: np.ndarray, n_columns: int, budget: int, constant: np.ndarray, known: int, state: int
-) -> tuple[int, int, int]:
+    order: Pointer,
+    n_columns: int,
+    budget: int,
+    constant: Pointer,
+    scores: Pointer,
+    n_known: int,
+    state: int,
+) -> tuple[int, int, int, int]:
     """Replay a node's draws, which shuffle `order` for every later node of the fit.
 
-    The first `known` columns were found constant above this node. Drawing one uses up a turn and
+    The first `n_known` columns were found constant above this node. Drawing one uses up a turn and
     changes nothing; other constant columns join them, and the rest fill `order` from the back.
-    Return where those candidates start, the new `known`, and the generator's state.
+    Return the first drawn of those with the top score, where they start in `order`, the new
+    `n_known`, and the generator's state.
     """
-    front, back, wasted, turn = known, n_columns, 0, 0
-    while front < back and (turn < budget or back == n_columns):
+    keep_apart()
+    front, back, wasted, undrawn = n_known, n_columns, 0, n_columns
+    best, chosen = NO_CUT, NO_COLUMN
+    while (front < back) & ((undrawn > n_columns - budget) | (back == n_columns)):
         state = _next_state(state)
-        pick = wasted + np.int64(np.uint32(state & RAND_R_MAX) % np.uint32(n_columns - turn))
-        turn += 1
-        # Arithmetic stands in for branches, which the processor could not predict.
-        repeat = np.int64(pick < known)
-        source = pick - known + front
-        column = order[np.uintp(source)]
-        varies = 1 - np.int64(constant[column])
-        back -= varies
-        target = source if repeat else (back if varies else front)
-        order[np.uintp(source)] = order[np.uintp(target)]
-        order[np.uintp(target)] = column
-        front += 1 - varies - repeat
+        pick = wasted - n_known + np.int64(np.uint32(state & RAND_R_MAX) % np.uint32(undrawn))
+        undrawn -= 1
+        repeat, source = np.int64(pick < 0), front + pick
+        column = order[source]
+        is_constant = np.int64(constant[column])
+        back += is_constant - 1
+        target = either(is_constant, either(repeat, source, front), back)
+        order[source], order[target] = order[target], column
+        front += is_constant - repeat
         wasted += repeat
-    return back, front, state
+        chosen = either(scores[column] > best, np.int64(column), chosen)
+        best = either(scores[column] > best, scores[column], best)
+    return chosen, back, front, state
+
+
+@inlined
+def _divide(
+    entries: Pointer,
+    size: int,
+    total: int,
+    ranks: Pointer,
+    values: Pointer,
+    cut: int,
+    left: Pointer,
+    right: Pointer,
+) -> tuple[int, int]:
+    """Return how many training rows went left, and how many rows in all."""
+    keep_apart()
+    n_left, gap = 0, np.uint64(2**32)
+    for at in span(0, size):
+        entry = entries[at]
+        beyond = np.int64(ranks[cell_of(entry)]) - cut - 1
+        left[n_left] = right[at - n_left] = entry
+        n_left += beyond < 0
+        gap = min(gap, np.uint64(beyond))
+    n_training_left = n_left
+    # Test rows go by the midpoint of the two training values around the cut.
+    threshold = values[cut] / 2 + values[cut + 1 + np.int64(gap)] / 2
+    for at in span(size, total):
+        entry = entries[at]
+        left[n_left] = right[at - n_left] = entry
+        n_left += values[ranks[cell_of(entry)]] <= threshold
+    return n_training_left, n_left
 
 
 @inlined
 def divide(
-    data: Ranked, entries: np.ndarray, rows: Rows, column: int, cut: int, left: int, right: int
+    data: Ranked, entries: Pointer, rows: Rows, column: int, cut: int, left: int, right: int
 ) -> tuple[Rows, Rows]:
     """Copy the two sides of a cut, in order, to the stretches that start at `left` and `right`.
 
     Each needs room for all the rows. One of them may be the node's own stretch.
     """
-    to_left, to_right = left, right
-    below, above = 0, 2**32 - 1
-    for at in span(rows.start, rows.tests):
-        entry = entries[at]
-        rank = np.int64(data.ranks[row_of(entry), column])
-        entries[np.uintp(to_left)] = entries[np.uintp(to_right)] = entry
-        to_left += rank <= cut
-        to_right += rank > cut
-        above = min(above, (rank - cut - 1) & 0xFFFFFFFF)
-    left_tests, right_tests = to_left, to_right
-
-    values = data.values[data.offsets[column] :]
-    below, above = cut, cut + 1 + above
-    threshold = np.float64(values[np.uintp(below)]) / 2 + np.float64(values[np.uintp(above)]) / 2
-    for at in span(rows.tests, rows.stop):
-        entry = entries[at]
-        goes_left = np.int64(values[data.ranks[row_of(entry), column]] <= threshold)
-        entries[np.uintp(to_left)] = entries[np.uintp(to_right)] = entry
-        to_left += goes_left
-        to_right += 1 - goes_left
-    return Rows(left, left_tests, to_left), Rows(right, right_tests, to_right)
-
-
-@inlined
-def is_doubtful(data: Ranked, entries: np.ndarray, rows: Rows, score: float) -> bool:
-    """Say whether a cut gains so little that scikit-learn might round it to a loss and stop."""
-    if data.n_train <= _SAFE_ROWS or rows.tests - rows.start <= 64:
-        return False
-    weight, squares, total, previous = 0, 0, 0, -1
-    for at in span(rows.start, rows.tests):
-        entry = entries[at]
-        total *= label_of(entry) == previous
-        squares += weight_of(entry) * (2 * total + weight_of(entry))
-        total, weight = total + weight_of(entry), weight + weight_of(entry)
-        previous = label_of(entry)
-    return weight > _SAFE_ROWS and score + weight - squares / weight < 64 * _EPSILON * weight
+    size, total = rows.tests - rows.start, rows.stop - rows.start
+    size_left, total_left = _divide(
+        pointer(entries, rows.start),
+        size,
+        total,
+        pointer(data.ranks, column),
+        pointer(data.values, data.offsets[column]),
+        cut,
+        pointer(entries, left),
+        pointer(entries, right),
+    )
+    return (
+        Rows(left, left + size_left, left + total_left),
+        Rows(right, right + size - size_left, right + total - total_left),
+    )

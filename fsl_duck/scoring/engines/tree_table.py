@@ -4,58 +4,92 @@ A node is its training and test rows, by whatever cuts they came together. It se
 once and divides by it once, when some fit first asks, and later fits look the answers up.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.tree_cuts import NO_CUT, Workspace, best_cut, count_classes
-from fsl_duck.scoring.engines.tree_data import Limits, Ranked, Rows, label_of, span
-from fsl_duck.scoring.engines.tree_lanes import inlined
-from fsl_duck.scoring.engines.tree_nodes import divide, is_leaf, is_pure, mark_constants
+from fsl_duck.scoring.engines.tree_compiling import Pointer, either, inlined, pointer, span
+from fsl_duck.scoring.engines.tree_cuts import (
+    NO_CUT,
+    UNSEARCHED,
+    Columns,
+    Workspace,
+    search,
+    workspace_for,
+)
+from fsl_duck.scoring.engines.tree_data import Limits, Ranked, Rows, cell_of, label_of, limits_of
+from fsl_duck.scoring.engines.tree_nodes import (
+    NO_COLUMN,
+    class_run,
+    divide,
+    draw_columns,
+    is_leaf,
+    is_pure,
+    survey,
+)
 
+# The bound on the nodes' memory, and again on that of their rows.
 TABLE_BYTES = 2**28
-UNSEARCHED = np.inf
-NO_COLUMN = -1
+# The number of a node that is not in the table.
+UNLISTED = 0
 
 _NODE = np.dtype([(name, "u4") for name in ("start", "tests", "stop", "key", "label", "hits")])
-_EDGE = np.dtype([("cut", "u4"), ("uses", "u4"), ("left", "i4"), ("right", "i4")])
+_EDGE = np.dtype([(name, "i4") for name in ("left", "right", "uses")])
 _USED = np.dtype([(name, "i8") for name in ("inner", "leaves", "entries")])
 
 
 class Table(NamedTuple):
-    """Nodes that may be cut count up from 1, and leaves down from -1. Child 0 is not made yet.
+    """Nodes that may be cut are numbered up from 1, and leaves down from -1.
 
-    `constant`, `scores` and `edges` have a row for each of the former and a column for each
-    column. `entries` holds scratch space up to `reserved`, and then the nodes' rows. `index`
-    gives the latest node with each hash; a match is confirmed row by row.
+    The matrices have a row for each of the former and a column for each column; their row 0 serves
+    the UNLISTED node at hand. `entries` is scratch space up to `reserved`, and then the nodes'
+    rows. `index` gives the latest node with each hash, and a match is confirmed row by row.
+    `order` is the current fit's list of columns.
     """
 
+    data: Ranked
+    limits: Limits
+    work: Workspace
     nodes: np.ndarray
     constant: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
     scores: np.ndarray
+    cuts: np.ndarray
     edges: np.ndarray
     entries: np.ndarray
+    reserved: int
     index: np.ndarray
     used: np.ndarray
-    reserved: int
+    order: np.ndarray
 
 
-def table_for(data: Ranked, n_fits: int, scratch_depth: int) -> Table:
-    """Make a table of bounded size. Memory that it never fills is never touched."""
-    n_rows, n_columns = len(data.ranks), data.bits.size
-    node_bytes = 3 * _NODE.itemsize + n_columns * (_EDGE.itemsize + 9)
-    capacity = max(min(TABLE_BYTES // node_bytes, n_fits * data.n_train), 4) + 4
-    reserved = min(scratch_depth * n_rows, max(TABLE_BYTES // 8, 4 * n_rows))
-    n_entries = min(TABLE_BYTES // 8, n_fits * n_rows * data.n_train) + 4 * n_rows
+def table_for(estimator: Any, data: Ranked, n_fits: int, scratch_copies: int) -> Table:
+    """Make a table of bounded size, with scratch space for that many copies of the rows."""
+    n_rows, width = data.ranks.shape
+    kinds = np.uint8, data.ranks.dtype, data.ranks.dtype, np.float64, np.int32, _EDGE
+    node_bytes = 3 * _NODE.itemsize + width * sum(np.dtype(kind).itemsize for kind in kinds)
+    capacity = min(TABLE_BYTES // node_bytes, n_fits * data.n_train) + 4
+    most_entries = TABLE_BYTES // 8 + 2 * n_rows
+    reserved = min(most_entries, scratch_copies * n_rows)
+    # Memory that the table never fills is never touched, and so costs nothing.
+    constant, low, high, scores, cuts, edges = (np.empty((capacity, width), kind) for kind in kinds)
     return Table(
-        np.empty(3 * capacity, _NODE),
-        np.empty((capacity, data.ranks.shape[1]), np.uint8),
-        np.empty((capacity, n_columns)),
-        np.empty((capacity, n_columns), _EDGE),
-        np.empty(reserved + n_entries, np.int64),
+        data,
+        limits_of(estimator, data),
+        workspace_for(data),
+        np.zeros(3 * capacity, _NODE),
+        constant,
+        low,
+        high,
+        scores,
+        cuts,
+        edges,
+        np.empty(reserved + min(most_entries, (n_fits * data.n_train + 1) * n_rows), np.int64),
+        reserved,
         np.zeros(1 << capacity.bit_length(), np.uint32),
         np.zeros(1, _USED),
-        reserved,
+        np.zeros(width + 1, np.uint32),
     )
 
 
@@ -63,6 +97,24 @@ def table_for(data: Ranked, n_fits: int, scratch_depth: int) -> Table:
 def rows_at(table: Table, node: int) -> Rows:
     record = table.nodes[node]
     return Rows(np.int64(record["start"]), np.int64(record["tests"]), np.int64(record["stop"]))
+
+
+@inlined
+def _columns_at(table: Table, node: int) -> Columns:
+    first = node * table.data.ranks.shape[1]
+    return Columns(
+        pointer(table.low, first),
+        pointer(table.high, first),
+        pointer(table.scores, first),
+        pointer(table.cuts, first),
+    )
+
+
+@inlined
+def survey_node(table: Table, node: int, rows: Rows) -> None:
+    constant = pointer(table.constant, node * table.data.ranks.shape[1])
+    entries = pointer(table.entries, rows.start)
+    survey(table.data, entries, rows.tests - rows.start, _columns_at(table, node), constant)
 
 
 @inlined
@@ -77,116 +129,121 @@ def has_room(table: Table, rows: Rows) -> bool:
 
 
 @inlined
-def _key(entries: np.ndarray, rows: Rows) -> int:
+def _key(entries: Pointer, rows: Rows) -> int:
     key = 0
     for at in span(rows.start, rows.stop):
-        row = (entries[at] & 0xFFFFFF) * 0x9E3779B1 >> 7 & 0x7FFFFFFF
-        key += row * row >> 20 & 0xFFFFFFFF
+        mixed = cell_of(entries[at]) * 0x4E3779B1 >> 7 & 0x7FFFFFFF
+        key += mixed * mixed >> 23
     return key & 0xFFFFFFFF
 
 
 @inlined
-def _holds(table: Table, node: int, rows: Rows) -> bool:
-    kept = rows_at(table, node)
-    if kept.stop - kept.start != rows.stop - rows.start:
+def _are_same(entries: Pointer, rows: Rows, other: Rows) -> bool:
+    if rows.stop - rows.start != other.stop - other.start:
         return False
     differences = 0
     for at in span(0, rows.stop - rows.start):
-        differences |= (
-            table.entries[np.uintp(kept.start) + at] ^ table.entries[np.uintp(rows.start) + at]
-        )
+        differences |= entries[rows.start + at] ^ entries[other.start + at]
     return differences == 0
 
 
 @inlined
-def _record(work: Workspace, table: Table, node: int, rows: Rows) -> None:
+def _majority(entries: Pointer, rows: Rows) -> int:
+    """Return the heaviest class of the training rows, and the lowest of them in a tie."""
+    label, heaviest, start = 0, 0, rows.start
+    while start < rows.tests:
+        stop, weight = class_run(entries, start, rows.tests)
+        if weight > heaviest:
+            label, heaviest = label_of(entries[start]), weight
+        start = stop
+    return label
+
+
+@inlined
+def _record(table: Table, node: int, rows: Rows) -> None:
     """Keep a node's rows, the class that it would predict as a leaf, and its hits if it did."""
-    entries, record, start = table.entries, table.nodes[node], table.used[0]["entries"]
+    entries, record, start = pointer(table.entries, 0), table.nodes[node], table.used[0]["entries"]
     for at in span(0, rows.stop - rows.start):
-        entries[np.uintp(start) + at] = entries[np.uintp(rows.start) + at]
+        entries[start + at] = entries[rows.start + at]
     record["start"], record["tests"] = start, start + rows.tests - rows.start
     record["stop"] = table.used[0]["entries"] = start + rows.stop - rows.start
 
     label, hits = label_of(entries[rows.start]), 0
     if rows.stop > rows.tests and not is_pure(entries, rows):
-        heaviest = 0
-        for slot in range(count_classes(work, entries, rows)[0]):
-            heaviest = slot if work.totals[slot] > work.totals[heaviest] else heaviest
-        label = np.int64(work.labels[heaviest])
+        label = _majority(entries, rows)
     for at in span(rows.tests, rows.stop):
         hits += label_of(entries[at]) == label
     record["label"], record["hits"] = label, hits
 
 
 @inlined
-def node_of(data: Ranked, limits: Limits, work: Workspace, table: Table, rows: Rows) -> int:
+def _node_of(table: Table, rows: Rows) -> int:
     """Return the node with these rows, adding it if it is new."""
-    used = table.used[0]
-    if is_leaf(limits, table.entries, rows):
+    entries, used = pointer(table.entries, 0), table.used[0]
+    if is_leaf(table.limits, entries, rows):
         used["leaves"] += 1
         node = -used["leaves"]
     else:
-        key = _key(table.entries, rows)
-        slot = key & (table.index.size - 1)
+        key = _key(entries, rows)
+        slot = key & table.index.size - 1
         node = np.int64(table.index[slot])
-        if (
-            0 < node <= used["inner"]
-            and table.nodes[node]["key"] == key
-            and _holds(table, node, rows)
-        ):
+        likely = 0 < node <= used["inner"] and table.nodes[node]["key"] == key
+        if likely and _are_same(entries, rows, rows_at(table, node)):
             return node
         used["inner"] += 1
         table.index[slot] = node = used["inner"]
         table.nodes[node]["key"] = key
-        mark_constants(data, table.entries, rows, table.constant[node])
-        for column in range(data.bits.size):
-            table.scores[node, column] = UNSEARCHED
-    _record(work, table, node, rows)
+        survey_node(table, node, rows)
+        for column in span(0, table.data.bits.size):
+            edge = table.edges[node, column]
+            edge["left"], edge["uses"] = UNLISTED, 0
+    _record(table, node, rows)
     return node
 
 
 @inlined
-def restart(data: Ranked, limits: Limits, work: Workspace, table: Table, root: np.ndarray) -> int:
+def restart(table: Table, root: np.ndarray) -> int:
     """Empty the table, and return the node of the entries in `root`."""
     used = table.used[0]
     used["inner"], used["leaves"], used["entries"] = 0, 0, table.reserved
-    for at in range(root.size):
+    for at in span(0, root.size):
         table.entries[at] = root[at]
-    n_tests = len(data.ranks) - data.n_train
-    return node_of(data, limits, work, table, Rows(0, root.size - n_tests, root.size))
+    return _node_of(table, Rows(0, root.size - table.data.n_test, root.size))
 
 
 @inlined
 def choose_column(
-    data: Ranked, limits: Limits, work: Workspace, table: Table, node: int, drawn: np.ndarray
-) -> int:
-    """Return the best of the columns, which were drawn from last to first. The earliest wins ties."""
-    scores = table.scores[np.uintp(node)]
-    while True:
-        best, chosen = NO_CUT, NO_COLUMN
-        for column in drawn[::-1]:
-            chosen = np.int64(column) if scores[column] > best else chosen
-            best = max(best, scores[column])
-        if best != UNSEARCHED:
-            return chosen
-        rows, classes = rows_at(table, node), (0, 0)
-        for column in drawn:
-            if scores[column] == UNSEARCHED:
-                edge = table.edges[node, column]
-                scores[column], edge["cut"], classes = best_cut(
-                    data, work, table.entries, rows, np.int64(column), classes, limits.min_leaf
-                )
-                edge["uses"] = edge["left"] = 0
+    table: Table, node: int, rows: Rows, n_columns: int, n_known: int, state: int
+) -> tuple[int, int, int]:
+    """Return the column that a fit cuts, or NO_COLUMN, and its next `n_known` and `state`."""
+    known, budget = _columns_at(table, node), table.limits.max_features[np.uintp(n_columns)]
+    constant = pointer(table.constant, node * table.data.ranks.shape[1])
+    chosen, first, n_known, state = draw_columns(
+        pointer(table.order, 0), n_columns, budget, constant, known.scores, n_known, state
+    )
+    if chosen != NO_COLUMN and known.scores[chosen] == UNSEARCHED:
+        drawn = table.order[np.uintp(first) : np.uintp(n_columns)]
+        entries, size = pointer(table.entries, rows.start), rows.tests - rows.start
+        search(table.data, table.work, entries, size, drawn, known, table.limits.min_leaf)
+        chosen = _first_best(known.scores, drawn)
+    return chosen, n_known, state
 
 
 @inlined
-def add_children(
-    data: Ranked, limits: Limits, work: Workspace, table: Table, node: int, column: int
-) -> None:
-    """Divide a node by a searched column. The table must have room."""
+def _first_best(scores: Pointer, drawn: np.ndarray) -> int:
+    """Return the best of the columns, which were drawn from last to first."""
+    best, chosen = NO_CUT, NO_COLUMN
+    for at in span(0, drawn.size):
+        score = scores[drawn[at]]
+        chosen = either(score >= best, np.int64(drawn[at]), chosen)
+        best = either(score > best, score, best)
+    return either(best == NO_CUT, NO_COLUMN, chosen)
+
+
+@inlined
+def add_children(table: Table, node: int, column: int) -> None:
+    """List the two sides of a searched column's cut. The table must have room."""
     edge, rows = table.edges[node, column], rows_at(table, node)
-    sides = divide(
-        data, table.entries, rows, column, np.int64(edge["cut"]), 0, rows.stop - rows.start
-    )
-    for side in sides:
-        edge["left"], edge["right"] = edge["right"], node_of(data, limits, work, table, side)
+    entries, cut = pointer(table.entries, 0), np.int64(table.cuts[node, column])
+    for side in divide(table.data, entries, rows, column, cut, 0, rows.stop - rows.start):
+        edge["left"], edge["right"] = edge["right"], _node_of(table, side)
