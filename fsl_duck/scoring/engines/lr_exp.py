@@ -42,7 +42,7 @@ with localcontext(Context(prec=40)):
 
 
 def library_doubt() -> float:
-    """Return how near halfway, relatively, the library may round either way. Unknown is anywhere."""
+    """Return how near halfway, relatively, the library may misround. If unknown, anywhere."""
     name, version = platform.libc_ver()
     known = name == "glibc" and [int(part) for part in version.split(".")[:2]] >= [2, 28]
     return (0.017 if known else 2.0) * 2.0**-52

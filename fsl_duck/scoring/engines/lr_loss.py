@@ -32,9 +32,9 @@ class Problem(NamedTuple):
     """A fold's training rows, in blocks that fit the processor's cache.
 
     `blocks[block, column, row]` ends with a column of ones. Rows of zeros pad each block to a
-    multiple of STRIDE. `labels[block, row]` is the cell of `scores` that belongs to a training row's
-    class. With two classes only one has weights, and the other comes last and scores 0.
-    `scores` and `products` are room to work in.
+    multiple of STRIDE. `scores` has a row for each class, and `labels[block, row]` is the flat cell
+    of it that belongs to a training row's own class. Of two classes only one has weights: the other
+    comes last and scores 0. `products` is room to work in.
     """
 
     blocks: np.ndarray
@@ -134,7 +134,7 @@ def _softmax(scores: np.ndarray, n_outputs: int, products: np.ndarray) -> float:
 def loss_and_gradient(
     problem: Problem, columns: np.ndarray, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
-    """Return the mean loss plus the penalty, and write its gradient. A row is one score's weights."""
+    """Return the mean loss plus the penalty, and write its gradient. Both are class by column."""
     keep_apart()
     scores, labels = problem.scores, problem.labels
     n_outputs, n_columns = weights.shape

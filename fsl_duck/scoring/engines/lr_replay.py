@@ -23,10 +23,10 @@ from fsl_duck.scoring.engines.svc_lanes import (
     WIDTH,
     inlined,
     keep_apart,
-    outlined,
-    padded,
     load,
     multiply_add,
+    outlined,
+    padded,
     spread,
     store,
     total,
@@ -216,7 +216,7 @@ def _path_clearance(calm: np.ndarray, shaken: np.ndarray) -> float:
 
 @inlined
 def _pick_winners(calm: np.ndarray, shaken: np.ndarray, winners: np.ndarray) -> float:
-    """Write each row's winner. Return the least ratio of a lead to the drift in its row's scores."""
+    """Write each row's winner, and return the least ratio of a row's lead to its drift."""
     clearance = np.inf
     for row in range(winners.size):
         best, second, drift = -np.inf, -np.inf, _LEAST_DRIFT

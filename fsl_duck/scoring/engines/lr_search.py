@@ -68,35 +68,41 @@ def _tilt(trial: Trial, slope: float) -> Trial:
 
 
 @inlined
-def _cubic(best: Trial, trial: Trial, gaps: np.ndarray) -> float:
-    """Locate the minimum of the cubic through both, from the trial (0) to the best (1), or NaN."""
-    bend = 3 * (best.loss - trial.loss) / (trial.step - best.step) + best.slope + trial.slope
-    if at_most(bend * bend, best.slope * trial.slope, gaps):
+def _cubic(near: Trial, far: Trial, gaps: np.ndarray) -> float:
+    """Locate the minimum of the cubic through two trials, from `near` (0) to `far` (1), or NaN."""
+    bend = 3 * (far.loss - near.loss) / (near.step - far.step) + far.slope + near.slope
+    if at_most(bend * bend, far.slope * near.slope, gaps):
         return np.nan
-    root = math.copysign(math.sqrt(bend * bend - best.slope * trial.slope), best.step - trial.step)
-    return (root - trial.slope + bend) / (2 * root - trial.slope + best.slope)
+    root = math.copysign(math.sqrt(bend * bend - far.slope * near.slope), far.step - near.step)
+    return (root - near.slope + bend) / (2 * root - near.slope + far.slope)
 
 
 @inlined
-def _after_rise(best: Trial, trial: Trial, cubic: float) -> float:
+def _secant(near: Trial, far: Trial) -> float:
+    """Locate the zero of the slope, taken as linear, from `near` (0) to `far` (1)."""
+    return near.slope / (near.slope - far.slope)
+
+
+@inlined
+def _after_rise(best: Trial, trial: Trial, gaps: np.ndarray) -> float:
     """Step back from a higher loss, by the cubic and the parabola through both trials."""
-    span = trial.step - best.step
-    parabola = 1 - best.slope / ((best.loss - trial.loss) / span + best.slope) / 2
-    share = cubic if abs(1 - cubic) < abs(1 - parabola) else (cubic + parabola) / 2
-    return trial.step - share * span
+    span, cubic = trial.step - best.step, _cubic(best, trial, gaps)
+    parabola = best.slope / ((best.loss - trial.loss) / span + best.slope) / 2
+    return best.step + span * (cubic if abs(cubic) < abs(parabola) else (cubic + parabola) / 2)
 
 
 @inlined
-def _onward(search: Search, trial: Trial, cubic: float, secant: float, gaps: np.ndarray) -> float:
+def _onward(search: Search, best: Trial, trial: Trial, gaps: np.ndarray) -> float:
     """Step on past a lower loss whose slope has flattened, within safe limits."""
-    span = trial.step - search.best.step
+    span, cubic, secant = trial.step - best.step, _cubic(trial, best, gaps), _secant(trial, best)
     room = search.far - trial.step if search.bracketed else 4 * span
     # From here on both guesses are strides from the trial, in units of the room ahead.
     unit = -span / room
     cubic = cubic * unit if not math.isnan(cubic) and at_most(cubic, 0.0, gaps) else 1.0
     if search.bracketed:
         return trial.step + min(cubic, secant * unit, 0.66) * room
-    least = 0.0 if search.best.step == 0 else 1.1 / 4
+    # An unbracketed search must grow its stride, but only from the second one on.
+    least = 0.0 if best.step == 0 else 1.1 / 4
     return trial.step + max(least, min(max(cubic, secant * unit), 1.0)) * room
 
 
@@ -110,16 +116,15 @@ def advance(search: Search, origin: Trial, seen: Trial, gaps: np.ndarray) -> tup
     if tilted and not sufficient and at_most(seen.loss, best.loss, gaps):
         best, trial = _tilt(best, _DECREASE * origin.slope), _tilt(seen, _DECREASE * origin.slope)
 
-    cubic = _cubic(best, trial, gaps)
-    secant = trial.slope / (trial.slope - best.slope)
     kept, far, bracketed = seen, search.far, True
     if not at_most(trial.loss, best.loss, gaps):
-        step, kept, far = _after_rise(best, trial, cubic), search.best, trial.step
+        step, kept, far = _after_rise(best, trial, gaps), search.best, trial.step
     elif at_most(trial.slope / best.slope, 0.0, gaps):
-        share = cubic if cubic > secant else secant
+        cubic, secant = _cubic(trial, best, gaps), _secant(trial, best)
+        share = secant if secant >= cubic else cubic
         step, far = trial.step + share * (best.step - trial.step), best.step
     elif at_most(trial.slope / best.slope, 1.0, gaps):
-        step, bracketed = _onward(search, trial, cubic, secant, gaps), search.bracketed
+        step, bracketed = _onward(search, best, trial, gaps), search.bracketed
     else:
         step = np.nan
 

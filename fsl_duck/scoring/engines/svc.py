@@ -116,8 +116,12 @@ def _workspace(estimator: Any, fold: Fold) -> Workspace:
         train_lanes=aligned((n_columns + 1, n_rows)),
         test_lanes=aligned((n_columns + 1, n_tests)),
         dual=Dual(
-            np.zeros(longest, dtype=np.int64),
-            *aligned((5, longest)),
+            place=np.zeros(longest, dtype=np.int64),
+            weight=aligned(longest),
+            residual=aligned(longest),
+            no_rise=aligned(longest),
+            no_fall=aligned(longest),
+            capped=aligned(longest),
             pending=np.zeros((2 * SHRINK_PERIOD + 1, 2)),
         ),
         machine=Machine(

@@ -14,8 +14,8 @@ from fsl_duck.scoring.engines.svc_lanes import (
     WIDTH,
     add_multiple,
     differ_as_float32,
-    keep_apart,
     inlined,
+    keep_apart,
     load,
     multiply_add,
     outlined,
@@ -27,13 +27,14 @@ from fsl_duck.scoring.engines.svc_lanes import (
 
 ROUNDING = 2.0**-53
 _exp2 = power_of_two(8)
-_EXP2_ERROR = 1.3e-12
+EXP2_ERROR = 1.3e-12
 
 
 class Points(NamedTuple):
     """The rows of a subset, and `rows[order]` laid out for lanes.
 
-    The log2 of the kernel value of a and b is heights[a] + heights[b] + scaled[:, a] @ scaled[:, b].
+    The kernel value of a and b is 2 to the power of
+    heights[a] + heights[b] + scaled[:, a] @ scaled[:, b].
     """
 
     rows: np.ndarray
@@ -88,7 +89,7 @@ def relative_error(reach: float, n_columns: int) -> float:
     Each exponent sums, in some order, terms whose magnitudes total at most 4 * reach, and no term
     passes through more than n_columns + 12 roundings.
     """
-    return _EXP2_ERROR + 2 * 4 * reach * (n_columns + 12) * ROUNDING
+    return EXP2_ERROR + 2 * 4 * reach * (n_columns + 12) * ROUNDING
 
 
 @inlined

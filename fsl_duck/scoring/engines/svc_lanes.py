@@ -9,7 +9,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
@@ -48,12 +48,12 @@ def pasted(function: Function) -> Function:
     numba optimizes all the code below a function again for that function, so a short helper above
     much code would otherwise cost seconds.
     """
-    return njit(inline="always")(function)
+    return cast(Function, njit(inline="always")(function))
 
 
 def entry_point(function: Function) -> Function:
     """Compile a function for Python to call. It cannot allocate."""
-    return njit(cache=True, nogil=True, _nrt=False, error_model="numpy")(function)
+    return cast(Any, njit)(cache=True, nogil=True, _nrt=False, error_model="numpy")(function)
 
 
 def aligned(shape: int | tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
