@@ -9,6 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, only_changes
+from fsl_duck.scoring.engines.svc_kernel import Cache
 from fsl_duck.scoring.engines.svc_lanes import aligned, padded
 from fsl_duck.scoring.engines.svc_machine import (
     BLOCK,
@@ -104,13 +105,15 @@ def _workspace(estimator: Any, fold: Fold) -> Workspace:
         sizes=sizes,
         costs=costs,
         tolerance=float(estimator.tol),
-        pool=aligned(min(n_rows**2, CACHE_CELLS) + 4 * longest, dtype=np.float32),
-        cached=np.zeros((n_rows, n_classes), dtype=np.int32),
-        reserved=2 * longest,
-        used=np.zeros(1, dtype=np.int64),
-        line=aligned(max(n_rows, BLOCK)),
-        factors=np.zeros(n_columns),
-        offsets=np.zeros(n_columns, dtype=np.int64),
+        cache=Cache(
+            pool=aligned(min(n_rows**2, CACHE_CELLS) + 4 * longest, dtype=np.float32),
+            found=np.zeros((n_rows, n_classes), dtype=np.int32),
+            reserved=2 * longest,
+            used=np.zeros(1, dtype=np.int64),
+            line=aligned(max(n_rows, BLOCK)),
+            factors=np.zeros(n_columns),
+            offsets=np.zeros(n_columns, dtype=np.int64),
+        ),
         train_order=np.concatenate([_to_whole_lanes(rows) for rows in members]),
         test_order=_to_whole_lanes(np.arange(fold.y_test.size)),
         train_lanes=aligned((n_columns + 1, n_rows)),

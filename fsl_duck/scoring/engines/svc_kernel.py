@@ -43,12 +43,27 @@ class Points(NamedTuple):
     heights: np.ndarray
 
 
+class Cache(NamedTuple):
+    """Kernel values in training, by row and class.
+
+    The values of a row against class c begin at `pool[found[row, c]]`, or that index is 0.
+    The pool opens with `reserved` cells for the solver, and `used[0]` is its first free cell.
+    `line`, `factors` and `offsets` are room to compute one row in.
+    """
+
+    pool: np.ndarray
+    found: np.ndarray
+    reserved: int
+    used: np.ndarray
+    line: np.ndarray
+    factors: np.ndarray
+    offsets: np.ndarray
+
+
 class Kernel(NamedTuple):
-    """The training rows by class, and a cache of their kernel values.
+    """The training rows by class. `error` bounds the relative error of a fast kernel value.
 
     Class c has `sizes[c]` rows from `starts[c]`, then copies of its last row up to whole lanes.
-    The values of a row against class c begin at `pool[cached[row, c]]`, or that index is 0.
-    The pool opens with `reserved` cells for the solver, and `used[0]` is its first free cell.
     """
 
     train: Points
@@ -56,13 +71,7 @@ class Kernel(NamedTuple):
     sizes: np.ndarray
     gamma: float
     error: float
-    pool: np.ndarray
-    cached: np.ndarray
-    reserved: int
-    used: np.ndarray
-    line: np.ndarray
-    factors: np.ndarray
-    offsets: np.ndarray
+    cache: Cache
 
 
 @outlined
@@ -94,8 +103,9 @@ def relative_error(reach: float, n_columns: int) -> float:
 
 @inlined
 def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int) -> None:
-    """Fill `kernel.line` with a training row's values against `others[start:stop]`."""
-    scaled, line, factors, offsets = others.scaled, kernel.line, kernel.factors, kernel.offsets
+    """Fill `kernel.cache.line` with a training row's values against `others[start:stop]`."""
+    scaled, line = others.scaled, kernel.cache.line
+    factors, offsets = kernel.cache.factors, kernel.cache.offsets
     # One-hot blocks are mostly zeros, which add nothing.
     n_terms = np.uint64(0)
     for column in range(others.rows.shape[1]):
@@ -127,7 +137,7 @@ def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int)
 @inlined
 def predicting_value(kernel: Kernel, row: int, point: np.ndarray) -> float:
     """Return libsvm's value at prediction, where it subtracts first and keeps all 64 bits."""
-    difference = kernel.factors[: point.size]
+    difference = kernel.cache.factors[: point.size]
     for column in range(point.size):
         difference[column] = point[column] - kernel.train.rows[kernel.train.order[row], column]
     return math.exp(-kernel.gamma * np.dot(difference, difference))
@@ -148,58 +158,58 @@ def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> Non
     fast_values(kernel, row, kernel.train, start, stop)
     below, above = 1 - kernel.error, 1 + kernel.error
     for at in range(0, stop - start, WIDTH):
-        values = load(kernel.line, at)
-        store(kernel.pool, first + at, values * below)
+        values = load(kernel.cache.line, at)
+        store(kernel.cache.pool, first + at, values * below)
         if differ_as_float32(values * below, values * above):
             for cell in range(at, at + WIDTH):
-                if kernel.pool[first + cell] != np.float32(kernel.line[cell] * above):
+                if kernel.cache.pool[first + cell] != np.float32(kernel.cache.line[cell] * above):
                     value = _training_value(kernel.train, kernel.gamma, row, start + cell)
-                    kernel.pool[first + cell] = value
+                    kernel.cache.pool[first + cell] = value
 
 
 @outlined
-def _cache(kernel: Kernel, row: int, label: int) -> None:
+def _remember(kernel: Kernel, row: int, label: int) -> None:
     keep_apart()
     start, stop = kernel.starts[label], kernel.starts[label + 1]
-    _compute(kernel, row, start, stop, kernel.used[0])
-    kernel.cached[row, label] = kernel.used[0]
-    kernel.used[0] += stop - start
+    _compute(kernel, row, start, stop, kernel.cache.used[0])
+    kernel.cache.found[row, label] = kernel.cache.used[0]
+    kernel.cache.used[0] += stop - start
 
 
 @outlined
 def cache_everything(kernel: Kernel) -> None:
     """Fill an empty pool that has room for the whole matrix. Symmetry gives half of it."""
     keep_apart()
-    size, corner = kernel.starts[-1], kernel.reserved
+    size, corner = kernel.starts[-1], kernel.cache.reserved
     for top in range(0, size, WIDTH):
         for row in range(top, top + WIDTH):
             _compute(kernel, row, top, size, corner + row * size + top)
             for label in range(kernel.sizes.size):
-                kernel.cached[row, label] = corner + row * size + kernel.starts[label]
+                kernel.cache.found[row, label] = corner + row * size + kernel.starts[label]
         for left in range(top + WIDTH, size, WIDTH):
             transpose_tile(
-                kernel.pool, corner + top * size + left, corner + left * size + top, size
+                kernel.cache.pool, corner + top * size + left, corner + left * size + top, size
             )
-    kernel.used[0] += size * size
+    kernel.cache.used[0] += size * size
 
 
 @inlined
 def values_against(kernel: Kernel, row: int, label: int) -> int:
     """Return where in the pool libsvm's float32 values of a row against a class begin."""
-    if kernel.cached[row, label] == 0:
-        _cache(kernel, row, label)
-    return kernel.cached[row, label]
+    if kernel.cache.found[row, label] == 0:
+        _remember(kernel, row, label)
+    return kernel.cache.found[row, label]
 
 
 @outlined
-def forget(cached: np.ndarray, used: np.ndarray, reserved: int) -> None:
+def forget(cache: Cache) -> None:
     keep_apart()
-    cached[:] = 0
-    used[0] = reserved
+    cache.found[:] = 0
+    cache.used[0] = cache.reserved
 
 
 @inlined
 def make_room(kernel: Kernel) -> None:
     """Empty a cache that could not take two more rows, so that those two stay valid together."""
-    if kernel.used[0] + kernel.reserved > kernel.pool.size:
-        forget(kernel.cached, kernel.used, kernel.reserved)
+    if kernel.cache.used[0] + kernel.cache.reserved > kernel.cache.pool.size:
+        forget(kernel.cache)

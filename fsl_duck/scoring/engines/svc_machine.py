@@ -7,6 +7,7 @@ import numpy as np
 
 from fsl_duck.scoring.engines.svc_kernel import (
     ROUNDING,
+    Cache,
     Kernel,
     Points,
     cache_everything,
@@ -51,19 +52,17 @@ class Machine(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """What all the subsets of a fold share. `Kernel` describes the arrays."""
+    """What all the subsets of a fold share.
+
+    The orders list the rows as `Kernel` and `Points` want them. The lanes have room for any
+    subset's `Points.scaled`, and a last row for its `heights`.
+    """
 
     starts: np.ndarray
     sizes: np.ndarray
     costs: np.ndarray
     tolerance: float
-    pool: np.ndarray
-    cached: np.ndarray
-    reserved: int
-    used: np.ndarray
-    line: np.ndarray
-    factors: np.ndarray
-    offsets: np.ndarray
+    cache: Cache
     train_order: np.ndarray
     test_order: np.ndarray
     train_lanes: np.ndarray
@@ -109,7 +108,7 @@ def _decide(kernel: Kernel, machine: Machine, test: Points, start: int, stop: in
                 first = machine.pairs[label, rival] * BLOCK
                 for at in range(0, stop - start, WIDTH):
                     summed = multiply_add(
-                        weight, load(kernel.line, at), load(decisions, first + at)
+                        weight, load(kernel.cache.line, at), load(decisions, first + at)
                     )
                     store(decisions, first + at, summed)
 
@@ -167,7 +166,7 @@ def _is_worth_caching_everything(kernel: Kernel, machine: Machine) -> bool:
     """Guess from the previous subset whether the fits will read much of the kernel matrix."""
     keep_apart()
     n_rows, n_classes = machine.weights.shape
-    if n_rows > min(_LARGEST_MATRIX, math.sqrt(kernel.pool.size - 2 * kernel.reserved)):
+    if n_rows > min(_LARGEST_MATRIX, math.sqrt(kernel.cache.pool.size - 2 * kernel.cache.reserved)):
         return False
     n_weights = 0
     for weight in machine.weights.flat:
@@ -194,21 +193,8 @@ def fit_and_predict(
     error = relative_error(max(lay_out(train, gamma), lay_out(test, gamma)), n_columns)
     if not error <= _LARGEST_ERROR:
         return False
-    kernel = Kernel(
-        train,
-        work.starts,
-        work.sizes,
-        gamma,
-        error,
-        work.pool,
-        work.cached,
-        work.reserved,
-        work.used,
-        work.line,
-        work.factors,
-        work.offsets,
-    )
-    forget(kernel.cached, kernel.used, kernel.reserved)
+    kernel = Kernel(train, work.starts, work.sizes, gamma, error, work.cache)
+    forget(kernel.cache)
     if _is_worth_caching_everything(kernel, work.machine):
         cache_everything(kernel)
     _fit(kernel, work)

@@ -104,7 +104,9 @@ def _gathered_line(
     keep_apart()
     line = _line(kernel, pair, dual.place[position])
     for at in range(padded(active)):
-        kernel.pool[into + at] = kernel.pool[_cell(pair, line, dual.place[min(at, active - 1)])]
+        kernel.cache.pool[into + at] = kernel.cache.pool[
+            _cell(pair, line, dual.place[min(at, active - 1)])
+        ]
     return into, into
 
 
@@ -257,19 +259,21 @@ def _descend(
             rising = _gathered_line(kernel, pair, dual, riser, active, 0)
         else:
             rising = _line(kernel, pair, riser)
-        faller, violation = _choose_faller(kernel.pool, pair, dual, rising, top, active)
+        faller, violation = _choose_faller(kernel.cache.pool, pair, dual, rising, top, active)
         if violation < tolerance:
             return True, n_pending
         if moved:
             falling = _gathered_line(kernel, pair, dual, faller, active, pair.end)
         else:
             falling = _line(kernel, pair, faller)
-        value = np.float64(kernel.pool[_cell(pair, rising, faller)])
+        value = np.float64(kernel.cache.pool[_cell(pair, rising, faller)])
         up, down = _moved(pair, dual, riser, faller, value)
         changes = up - dual.weight[riser], down - dual.weight[faller]
         n_pending = _set_weight(pair, dual, riser, up, n_pending)
         n_pending = _set_weight(pair, dual, faller, down, n_pending)
-        riser, top = _update_residuals(kernel.pool, pair, dual, (rising, falling), changes, active)
+        riser, top = _update_residuals(
+            kernel.cache.pool, pair, dual, (rising, falling), changes, active
+        )
     return False, n_pending
 
 
@@ -280,7 +284,7 @@ def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> No
         make_room(kernel)
         line = _line(kernel, pair, int(dual.pending[note, 0]))
         for at in range(0, pair.end, WIDTH):
-            change = load(kernel.pool, _cell(pair, line, at)) * dual.pending[note, 1]
+            change = load(kernel.cache.pool, _cell(pair, line, at)) * dual.pending[note, 1]
             store(dual.capped, at, load(dual.capped, at) + change)
 
 
@@ -301,7 +305,7 @@ def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> 
             make_room(kernel)
             line = _line(kernel, pair, dual.place[free])
             for position in range(active, size):
-                value = np.float64(kernel.pool[_cell(pair, line, dual.place[position])])
+                value = np.float64(kernel.cache.pool[_cell(pair, line, dual.place[position])])
                 dual.residual[position] -= dual.weight[free] * value
     _activate(pair, dual, size)
 
