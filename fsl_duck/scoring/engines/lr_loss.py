@@ -7,7 +7,6 @@ import numpy as np
 
 from fsl_duck.scoring.engines.svc_lanes import (
     WIDTH,
-    add_multiple,
     aligned,
     inlined,
     keep_apart,
@@ -18,12 +17,11 @@ from fsl_duck.scoring.engines.svc_lanes import (
     power_of_two,
     spread,
     store,
-    store_four,
     total,
 )
 
-BLOCK = 224
-STRIDE = 4 * WIDTH
+BLOCK = 176
+STRIDE = 2 * WIDTH
 _LOG2_E = 1 / math.log(2)
 _exp2 = power_of_two(10)
 
@@ -58,16 +56,23 @@ def in_blocks(x: np.ndarray, most_rows: int = BLOCK) -> np.ndarray:
 
 @outlined
 def score(weights: np.ndarray, block: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
-    """Set `scores` to `weights @ block[columns]`. Four sums at once hide an addition's latency."""
-    keep_apart()
+    """Set `scores` to `weights @ block[columns]`, in tiles of two rows that share their loads."""
     width = block.shape[1]
     for at in range(0, width, STRIDE):
-        for output in range(len(weights)):
+        for upper in range(0, len(weights), 2):
+            lower = min(upper + 1, len(weights) - 1)
             a = b = c = d = spread(0.0)
             for term in range(columns.size):
                 cell = columns[term] * width + at
-                a, b, c, d = add_multiple(a, b, c, d, weights[output, term], block, cell)
-            store_four(scores, output * width + at, a, b, c, d)
+                first, second = load(block, cell), load(block, cell + WIDTH)
+                weight = weights[upper, term]
+                a, b = multiply_add(weight, first, a), multiply_add(weight, second, b)
+                weight = weights[lower, term]
+                c, d = multiply_add(weight, first, c), multiply_add(weight, second, d)
+            store(scores, upper * width + at, a)
+            store(scores, upper * width + at + WIDTH, b)
+            store(scores, lower * width + at, c)
+            store(scores, lower * width + at + WIDTH, d)
 
 
 @inlined

@@ -12,7 +12,6 @@ import numpy as np
 
 from fsl_duck.scoring.engines.svc_lanes import (
     WIDTH,
-    add_multiple,
     differ_as_float32,
     inlined,
     keep_apart,
@@ -21,7 +20,6 @@ from fsl_duck.scoring.engines.svc_lanes import (
     outlined,
     power_of_two,
     store,
-    store_four,
     transpose_tile,
 )
 
@@ -123,8 +121,15 @@ def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int)
         c = load(others.heights, start + at + 2 * WIDTH) + height
         d = load(others.heights, start + at + 3 * WIDTH) + height
         for term in range(np.int64(n_terms)):
-            a, b, c, d = add_multiple(a, b, c, d, factors[term], scaled, offsets[term] + at)
-        store_four(line, at, a, b, c, d)
+            factor, cell = factors[term], offsets[term] + at
+            a = multiply_add(factor, load(scaled, cell), a)
+            b = multiply_add(factor, load(scaled, cell + WIDTH), b)
+            c = multiply_add(factor, load(scaled, cell + 2 * WIDTH), c)
+            d = multiply_add(factor, load(scaled, cell + 3 * WIDTH), d)
+        store(line, at, a)
+        store(line, at + WIDTH, b)
+        store(line, at + 2 * WIDTH, c)
+        store(line, at + 3 * WIDTH, d)
     for at in range(wide, width, WIDTH):
         a = load(others.heights, start + at) + height
         for term in range(np.int64(n_terms)):

@@ -347,24 +347,3 @@ def power_of_two(degree: int) -> Callable[[Lanes], Lanes]:
 def padded(count: int) -> int:
     """Round a count up to whole lanes."""
     return (count + WIDTH - 1) // WIDTH * WIDTH
-
-
-@inlined
-def add_multiple(
-    a: Lanes, b: Lanes, c: Lanes, d: Lanes, factor: float, array: np.ndarray, at: int
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Add a multiple of four consecutive lanes of an array to four running sums."""
-    return (
-        multiply_add(factor, load(array, at), a),
-        multiply_add(factor, load(array, at + WIDTH), b),
-        multiply_add(factor, load(array, at + 2 * WIDTH), c),
-        multiply_add(factor, load(array, at + 3 * WIDTH), d),
-    )
-
-
-@inlined
-def store_four(array: np.ndarray, at: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
-    store(array, at, a)
-    store(array, at + WIDTH, b)
-    store(array, at + 2 * WIDTH, c)
-    store(array, at + 3 * WIDTH, d)
