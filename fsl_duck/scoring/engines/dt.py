@@ -6,7 +6,7 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import HITS, PREDICTED, Tallies, only_changes
-from fsl_duck.scoring.engines.tree_compiling import either, inlined, kernel, pointer
+from fsl_duck.scoring.engines.tree_compiling import either, inlined, kernel, pointer, signed
 from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
 from fsl_duck.scoring.engines.tree_data import (
     PARAMETERS,
@@ -29,7 +29,7 @@ from fsl_duck.scoring.engines.tree_table import (
     table_for,
 )
 
-CHUNK = 4096
+CHUNK = 16384
 
 
 def covers(estimator: Any, fold: Fold) -> bool:
@@ -52,7 +52,7 @@ def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> T
 def _predict(table: Table, node: int, counts: np.ndarray) -> int:
     """Count a leaf's predictions, and return their number. The UNLISTED node has none."""
     leaf = table.nodes[node]
-    size = np.int64(leaf["stop"]) - np.int64(leaf["tests"])
+    size = signed(leaf["stop"]) - signed(leaf["tests"])
     counts[HITS, leaf["label"]] += leaf["hits"]
     counts[PREDICTED, leaf["label"]] += size
     return size
@@ -69,7 +69,7 @@ def _fit(
     while unpredicted:
         pending -= 1
         frame = pointer(stack, 3 * pending)
-        node, depth, n_known = np.int64(frame[0]), np.int64(frame[1]), np.int64(frame[2])
+        node, depth, n_known = signed(frame[0]), signed(frame[1]), signed(frame[2])
         column, rows = NO_COLUMN, rows_at(table, node)
         if node > 0 and depth < table.limits.max_depth:
             column, n_known, state = choose_column(table, node, rows, n_columns, n_known, state)

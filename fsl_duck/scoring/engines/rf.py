@@ -1,7 +1,7 @@
 """Random forests: one tree at a time, every subset grows on that tree's bootstrap sample.
 
-Subsets share the nodes near the root through a table. Further down, where a fit is the first to
-pass, it grows the rest of the branch in scratch space and lists nothing.
+Subsets share the nodes near the root through a table. Further down, where few fits pass, each
+grows the rest of the branch in scratch space and lists nothing.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.tree_compiling import Pointer, inlined, kernel, pointer, span
+from fsl_duck.scoring.engines.tree_compiling import Pointer, inlined, kernel, pointer, signed, span
 from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
 from fsl_duck.scoring.engines.tree_data import (
     PARAMETERS,
@@ -42,9 +42,10 @@ from fsl_duck.scoring.engines.tree_table import (
     table_for,
 )
 
-CHUNK = 256
-VOTE_BYTES = 2**29
-PATIENCE = 1
+CHUNK = 16384
+VOTE_BYTES = 2**28
+# Listing a branch costs about as much as growing it, so it waits until this many fits have passed.
+_PATIENCE = 2
 
 
 class Ballot(NamedTuple):
@@ -60,7 +61,6 @@ class Ballot(NamedTuple):
     undecided: np.ndarray
     verdicts: np.ndarray
     majority: float
-    patience: int
 
 
 def covers(estimator: Any, fold: Fold) -> bool:
@@ -100,7 +100,6 @@ def _empty_ballot(data: Ranked, n_subsets: int, n_trees: int) -> Ballot:
         verdicts=np.zeros(data.n_test, np.uint16),
         # The margin is far above any rounding of the sums.
         majority=n_trees * 0.500001,
-        patience=PATIENCE,
     )
 
 
@@ -146,24 +145,22 @@ def _vote(table: Table, rows: Rows, ballot: Ballot, subset: int) -> int:
         label = table.data.n_classes
     for at in span(rows.tests, rows.stop):
         ballot.verdicts[number_of(entries[at])] = label
-        reached += np.int64(ballot.undecided[subset, number_of(entries[at])])
+        reached += signed(ballot.undecided[subset, number_of(entries[at])])
     return reached
 
 
 @inlined
-def _listed_children(
-    table: Table, node: int, rows: Rows, column: int, patience: int
-) -> tuple[int, int]:
-    """Return a cut's two nodes. They are listed once a second fit asks, if there is room."""
+def _listed_children(table: Table, node: int, rows: Rows, column: int) -> tuple[int, int]:
+    """Return a cut's two nodes. They stay UNLISTED until enough fits ask and there is room."""
     if node == UNLISTED:
         return UNLISTED, UNLISTED
     edge = table.edges[node, column]
     if edge["left"] == UNLISTED:
         edge["uses"] += 1
-        if edge["uses"] <= patience or not has_room(table, rows):
+        if edge["uses"] <= _PATIENCE or not has_room(table, rows):
             return UNLISTED, UNLISTED
         add_children(table, node, column)
-    return np.int64(edge["left"]), np.int64(edge["right"])
+    return signed(edge["left"]), signed(edge["right"])
 
 
 @inlined
@@ -172,7 +169,7 @@ def _fit(
 ) -> bool:
     """Grow one tree, left side first, until no undecided row is left. Say if that succeeded."""
     entries, n_columns = pointer(table.entries, 0), list_columns(table.data, mask, table.order)
-    waiting = np.int64(ballot.undecided[subset].sum())
+    waiting = signed(ballot.undecided[subset].sum())
     node, rows, depth, n_known, pending = top, rows_at(table, top), 0, 0, 0
     while waiting:
         column = NO_COLUMN
@@ -184,16 +181,16 @@ def _fit(
             waiting -= _vote(table, rows, ballot, subset)
             pending = max(pending - 1, 0)
             frame = pointer(stack, 6 * pending)
-            rows = Rows(np.int64(frame[0]), np.int64(frame[1]), np.int64(frame[2]))
-            node, depth, n_known = np.int64(frame[3]), np.int64(frame[4]), np.int64(frame[5])
+            rows = Rows(signed(frame[0]), signed(frame[1]), signed(frame[2]))
+            node, depth, n_known = signed(frame[3]), signed(frame[4]), signed(frame[5])
             continue
 
-        cut, size = np.int64(table.cuts[np.uintp(node), np.uintp(column)]), rows.stop - rows.start
+        cut, size = signed(table.cuts[np.uintp(node), np.uintp(column)]), rows.stop - rows.start
         # In scratch space the right side replaces its parent, and the left side follows it.
         start = rows.start if node == UNLISTED else 0
         if cut == DOUBTFUL or start + 2 * size > table.reserved:
             return False
-        node, right_node = _listed_children(table, node, rows, column, ballot.patience)
+        node, right_node = _listed_children(table, node, rows, column)
         if node == UNLISTED:
             rows, right = divide(table.data, entries, rows, column, cut, start + size, start)
         else:

@@ -16,11 +16,14 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 Pointer = np.ndarray
+# Unsigned numbers are converted as they are read: mixed with signed ones, they would become floats.
+signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 # Kernels allocate nothing, so they skip reference counts, which would cost more than a small node.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-inlined = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+_INNER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+inlined = njit(**_INNER, **_OPTIONS)
 
 
 def pointer(array: np.ndarray, offset: int) -> Pointer:
@@ -48,7 +51,7 @@ def either(condition: Any, value: Any, other: Any) -> Any:
 
 def compiles(function: Callable, result: Callable, arity: int) -> Callable:
     """Register LLVM code for a function, whose `result` type follows from its arguments'."""
-    typers = {
+    typers: dict[int, Callable] = {
         0: lambda: result(),
         1: lambda a: result(a),
         2: lambda a, b: result(a, b),

@@ -16,6 +16,7 @@ from fsl_duck.scoring.engines.tree_compiling import (
     inlined,
     keep_apart,
     pointer,
+    signed,
     span,
 )
 from fsl_duck.scoring.engines.tree_data import (
@@ -58,7 +59,6 @@ class Workspace(NamedTuple):
     bin_of_rank: np.ndarray
     rank_of_bin: np.ndarray
     queue: np.ndarray
-    knobs: np.ndarray
 
 
 class Columns(NamedTuple):
@@ -70,9 +70,6 @@ class Columns(NamedTuple):
     cuts: Pointer
 
 
-KNOBS = [2, 24, 4, 3]
-
-
 def workspace_for(data: Ranked) -> Workspace:
     n_bins = data.most_ranks + WIDTH
     return Workspace(
@@ -82,7 +79,6 @@ def workspace_for(data: Ranked) -> Workspace:
         bin_of_rank=np.zeros(n_bins, np.uint32),
         rank_of_bin=np.zeros(n_bins, np.uint32),
         queue=np.zeros(data.bits.size + _BATCH, np.uint32),
-        knobs=np.array(KNOBS),
     )
 
 
@@ -98,7 +94,7 @@ def _scores(left: Any, left_squares: Any, right: Any, right_squares: Any, min_le
 @inlined
 def _best_lane(scores: Any, cuts: Any) -> tuple[float, int]:
     score = largest(scores)
-    return score, -np.int64(largest(where(scores == score, cuts * -1, -(2**30))))
+    return score, -signed(largest(where(scores == score, cuts * -1, -(2**30))))
 
 
 @inlined
@@ -156,7 +152,7 @@ def _fill(
         histogram[_WEIGHT_SO_FAR] = total
         for which in range(len(ranks)):
             rank = ranks[which][cell_of(entry)]
-            number = np.int64(rank if bins is None else bins[rank])
+            number = signed(rank if bins is None else bins[rank])
             histogram[_HEADER + which * n_bins + number] += weight_of(entry)
     return start
 
@@ -215,13 +211,13 @@ def _number_bins(
     """
     seen = pointer(work.seen, 0)
     for at in span(0, size):
-        rank = np.int64(ranks[cell_of(entries[at])])
+        rank = signed(ranks[cell_of(entries[at])])
         seen[rank >> 6] |= 1 << (rank & 63)
     number, reach = -1, np.float32(-np.inf)
     for word in span(low >> 6, (high >> 6) + 1):
         bits, seen[word] = np.uint64(seen[word]), 0
         while bits:
-            rank = word * 64 + np.int64(trailing_zeros(bits))
+            rank = word * 64 + signed(trailing_zeros(bits))  # type: ignore[call-arg]
             bits &= bits - np.uint64(1)
             number += np.float32(values[rank]) > reach
             reach = np.float32(values[rank]) + FEATURE_THRESHOLD
@@ -241,12 +237,12 @@ def _search_sparse(
     min_leaf: int,
 ) -> tuple[float, int]:
     ranks, values = pointer(data.ranks, column), pointer(data.values, data.offsets[column])
-    low, high = np.int64(known.low[column]), np.int64(known.high[column])
+    low, high = signed(known.low[column]), signed(known.high[column])
     top = _number_bins(work, entries, size, ranks, values, low, high)
     histograms = pointer(work.histograms, 0)
     end = _fill(entries, size, histograms, work.n_bins, (ranks,), pointer(work.bin_of_rank, 0))
-    score, cut = _sweep(histograms, work.n_bins, end, np.int64(0), np.int64(0), top, min_leaf)
-    return score, cut if cut == DOUBTFUL else np.int64(work.rank_of_bin[cut])
+    score, cut = _sweep(histograms, work.n_bins, end, signed(0), signed(0), top, min_leaf)
+    return score, cut if cut == DOUBTFUL else signed(work.rank_of_bin[cut])
 
 
 @inlined
@@ -275,7 +271,7 @@ def _search_queue(
             end = _fill(entries, size, histograms, n_bins, ranks, None)
         for which in span(0, count):
             column = batch[which]
-            low, high = np.int64(known.low[column]), np.int64(known.high[column])
+            low, high = signed(known.low[column]), signed(known.high[column])
             known.scores[column], known.cuts[column] = _sweep(
                 histograms, n_bins, end, which, low, high, min_leaf
             )
@@ -295,19 +291,16 @@ def search(
     """Find the best cut through `size` training entries for each UNSEARCHED column drawn."""
     queued = 0
     for at in span(0, drawn.size):
-        column = np.int64(drawn[at])
+        column = signed(drawn[at])
         if known.scores[column] != UNSEARCHED:
             continue
-        width = np.int64(known.high[column]) - np.int64(known.low[column])
+        width = signed(known.high[column]) - signed(known.low[column])
+        # The methods agree; the sizes at which one overtakes another were measured.
         if size == 2:
-            found = 0.0, np.int64(known.low[column])
-        elif (
-            (size <= work.knobs[1])
-            & (size * work.knobs[0] <= width + work.knobs[3] * work.knobs[0])
-            & (not data.blurred[column])
-        ):
+            found = 0.0, signed(known.low[column])
+        elif (size <= min(width // 2 + 2, 20)) & (not data.blurred[column]):
             found = _try_each_row(entries, size, pointer(data.ranks, column), min_leaf)
-        elif data.blurred[column] | (width > work.knobs[2] * size + 16):
+        elif data.blurred[column] | (width > 3 * size + 16):
             found = _search_sparse(data, work, entries, size, column, known, min_leaf)
         else:
             work.queue[np.uintp(queued)] = column

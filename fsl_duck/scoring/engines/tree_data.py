@@ -16,6 +16,8 @@ PARAMETERS = ("random_state", "max_depth", "max_features", "min_samples_split", 
 
 # What the three fields of an entry can count.
 MAX_CELLS, MAX_CLASSES, MAX_ROWS = 2**32, 2**10, 2**22
+# Histograms have a bin for each class and rank.
+_MAX_BINS = 2**25
 
 
 class Ranked(NamedTuple):
@@ -62,9 +64,10 @@ def can_replay(estimator: Any, fold: Fold) -> bool:
     except ValueError:
         return False
     sides = fold.x_train, fold.x_test
+    n_rows = sum(map(len, sides))
     return (
-        0 < fold.n_classes <= MAX_CLASSES
-        and sum(map(len, sides)) * (fold.column_bits.size + 2 * WIDTH) < MAX_CELLS
+        0 < fold.n_classes <= min(MAX_CLASSES, _MAX_BINS / max(n_rows, 1))
+        and n_rows * (fold.column_bits.size + 2 * WIDTH) < MAX_CELLS
         and all(0 < len(x) < MAX_ROWS for x in sides)
         and all(np.abs(x).max(initial=0) <= np.finfo(np.float32).max for x in sides)
     )
@@ -85,7 +88,7 @@ def rank_columns(fold: Fold, masks: np.ndarray) -> Ranked:
     # Rows are read two vectors at a time, so the last column is repeated to fill them.
     padded = np.stack(ranks + ranks[-1:] * (-used.size % (2 * WIDTH)), axis=1)
     return Ranked(
-        ranks=padded.astype(np.min_scalar_type(max(*sizes, MIN_RANKS) - 1)),
+        ranks=padded.astype(np.uint16 if max(sizes) <= 2**16 else np.uint32),
         values=np.concatenate(levels).astype(np.float64),
         offsets=np.cumsum([0, *sizes]).astype(np.uint32),
         blurred=blurred,
@@ -96,9 +99,6 @@ def rank_columns(fold: Fold, masks: np.ndarray) -> Ranked:
         n_test=fold.y_test.size,
         n_classes=int(fold.n_classes),
     )
-
-
-MIN_RANKS = 1
 
 
 def limits_of(estimator: Any, data: Ranked) -> Limits:

@@ -102,9 +102,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _compare(builder: Any, symbol: str, dtype: Any, left: Any, right: Any) -> Any:
     if isinstance(dtype, types.Float):
         return builder.fcmp_ordered(symbol, left, right)
-    return (builder.icmp_signed if getattr(dtype, "signed", False) else builder.icmp_unsigned)(
-        symbol, left, right
-    )
+    if dtype in types.signed_domain:
+        return builder.icmp_signed(symbol, left, right)
+    return builder.icmp_unsigned(symbol, left, right)
 
 
 def _extreme(symbol: str) -> Callable:

@@ -8,6 +8,7 @@ from fsl_duck.scoring.engines.tree_compiling import (
     inlined,
     keep_apart,
     pointer,
+    signed,
     span,
 )
 from fsl_duck.scoring.engines.tree_cuts import NO_CUT, UNSEARCHED, Columns
@@ -117,7 +118,7 @@ def _next_state(state: int) -> int:
     word = np.uint32(state)
     word = np.uint32(word ^ word << 13)
     word = np.uint32(word ^ word >> 17)
-    return np.int64(np.uint32(word ^ word << 5))
+    return signed(np.uint32(word ^ word << 5))
 
 
 @inlined
@@ -142,17 +143,17 @@ def draw_columns(
     best, chosen = NO_CUT, NO_COLUMN
     while (front < back) & ((undrawn > n_columns - budget) | (back == n_columns)):
         state = _next_state(state)
-        pick = wasted - n_known + np.int64(np.uint32(state & RAND_R_MAX) % np.uint32(undrawn))
+        pick = wasted - n_known + signed(np.uint32(state & RAND_R_MAX) % np.uint32(undrawn))
         undrawn -= 1
-        repeat, source = np.int64(pick < 0), front + pick
+        repeat, source = signed(pick < 0), front + pick
         column = order[source]
-        is_constant = np.int64(constant[column])
+        is_constant = signed(constant[column])
         back += is_constant - 1
         target = either(is_constant, either(repeat, source, front), back)
         order[source], order[target] = order[target], column
         front += is_constant - repeat
         wasted += repeat
-        chosen = either(scores[column] > best, np.int64(column), chosen)
+        chosen = either(scores[column] > best, signed(column), chosen)
         best = either(scores[column] > best, scores[column], best)
     return chosen, back, front, state
 
@@ -173,13 +174,13 @@ def _divide(
     n_left, gap = 0, np.uint64(2**32)
     for at in span(0, size):
         entry = entries[at]
-        beyond = np.int64(ranks[cell_of(entry)]) - cut - 1
+        beyond = signed(ranks[cell_of(entry)]) - cut - 1
         left[n_left] = right[at - n_left] = entry
         n_left += beyond < 0
         gap = min(gap, np.uint64(beyond))
     n_training_left = n_left
     # Test rows go by the midpoint of the two training values around the cut.
-    threshold = values[cut] / 2 + values[cut + 1 + np.int64(gap)] / 2
+    threshold = values[cut] / 2 + values[cut + 1 + signed(gap)] / 2
     for at in span(size, total):
         entry = entries[at]
         left[n_left] = right[at - n_left] = entry

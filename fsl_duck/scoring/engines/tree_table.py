@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.tree_compiling import Pointer, either, inlined, pointer, span
+from fsl_duck.scoring.engines.tree_compiling import Pointer, either, inlined, pointer, signed, span
 from fsl_duck.scoring.engines.tree_cuts import (
     NO_CUT,
     UNSEARCHED,
@@ -43,7 +43,7 @@ class Table(NamedTuple):
 
     The matrices have a row for each of the former and a column for each column; their row 0 serves
     the UNLISTED node at hand. `entries` is scratch space up to `reserved`, and then the nodes'
-    rows. `index` gives the latest node with each hash, and a match is confirmed row by row.
+    rows. `latest` gives the last node with each hash, and a match is confirmed row by row.
     `order` is the current fit's list of columns.
     """
 
@@ -59,7 +59,7 @@ class Table(NamedTuple):
     edges: np.ndarray
     entries: np.ndarray
     reserved: int
-    index: np.ndarray
+    latest: np.ndarray
     used: np.ndarray
     order: np.ndarray
 
@@ -96,7 +96,7 @@ def table_for(estimator: Any, data: Ranked, n_fits: int, scratch_copies: int) ->
 @inlined
 def rows_at(table: Table, node: int) -> Rows:
     record = table.nodes[node]
-    return Rows(np.int64(record["start"]), np.int64(record["tests"]), np.int64(record["stop"]))
+    return Rows(signed(record["start"]), signed(record["tests"]), signed(record["stop"]))
 
 
 @inlined
@@ -185,13 +185,13 @@ def _node_of(table: Table, rows: Rows) -> int:
         node = -used["leaves"]
     else:
         key = _key(entries, rows)
-        slot = key & table.index.size - 1
-        node = np.int64(table.index[slot])
+        slot = key & table.latest.size - 1
+        node = signed(table.latest[slot])
         likely = 0 < node <= used["inner"] and table.nodes[node]["key"] == key
         if likely and _are_same(entries, rows, rows_at(table, node)):
             return node
         used["inner"] += 1
-        table.index[slot] = node = used["inner"]
+        table.latest[slot] = node = used["inner"]
         table.nodes[node]["key"] = key
         survey_node(table, node, rows)
         for column in span(0, table.data.bits.size):
@@ -235,7 +235,7 @@ def _first_best(scores: Pointer, drawn: np.ndarray) -> int:
     best, chosen = NO_CUT, NO_COLUMN
     for at in span(0, drawn.size):
         score = scores[drawn[at]]
-        chosen = either(score >= best, np.int64(drawn[at]), chosen)
+        chosen = either(score >= best, signed(drawn[at]), chosen)
         best = either(score > best, score, best)
     return either(best == NO_CUT, NO_COLUMN, chosen)
 
@@ -244,6 +244,6 @@ def _first_best(scores: Pointer, drawn: np.ndarray) -> int:
 def add_children(table: Table, node: int, column: int) -> None:
     """List the two sides of a searched column's cut. The table must have room."""
     edge, rows = table.edges[node, column], rows_at(table, node)
-    entries, cut = pointer(table.entries, 0), np.int64(table.cuts[node, column])
+    entries, cut = pointer(table.entries, 0), signed(table.cuts[node, column])
     for side in divide(table.data, entries, rows, column, cut, 0, rows.stop - rows.start):
         edge["left"], edge["right"] = edge["right"], _node_of(table, side)
