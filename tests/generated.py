@@ -1,6 +1,7 @@
 """Seeded tables with the traits that trip fast code up."""
 
 import numpy as np
+import pandas as pd
 
 from fsl_duck.data.table import Table
 
@@ -47,3 +48,24 @@ def generated_table(trait, seed=0, n_rows=60, n_columns=6, n_classes=3):
     names = tuple(f"f{column}" for column in range(n_columns))
     classes = tuple(f"c{label:02}" for label in range(y.max() + 1))
     return Table(names, values, tuple(levels), "class", y, classes)
+
+
+def generated_frame(trait="plain", **options):
+    table = generated_table(trait, **options)
+    return table.feature_frame().assign(label=np.array(table.classes)[table.y])
+
+
+def scores_frame(fitness):
+    """Return the table to import for scores listed from mask 1."""
+    return pd.DataFrame({"mask": np.arange(1, len(fitness) + 1), "fitness": fitness})
+
+
+def fill(warehouse):
+    """Use every feature once, on small tables."""
+    warehouse.run(generated_frame("ties", n_columns=7), ["nb", "knn"], name="small")
+    warehouse.assess("small", "nb", permutations=2, reshuffles=2)
+    warehouse.run(generated_frame("missing", seed=1, n_columns=4), "nb", name="tiny")
+    for seed, name in enumerate(["wide", "wider"]):
+        frame = generated_frame(seed=seed, n_columns=26 + seed, n_classes=2)
+        warehouse.select(frame, ["pgss", "ss"], name=name)
+    warehouse.sample("wide", "cfs", budget=1500)

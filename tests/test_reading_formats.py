@@ -1,9 +1,6 @@
 """The same data, however it was saved, is the same table."""
 
 import gzip
-import io
-import json
-from urllib.error import URLError
 
 import duckdb
 import numpy as np
@@ -292,44 +289,9 @@ def test_a_file_wins_over_a_bundled_set(tmp_path, monkeypatch):
     assert read_source("wine").table.n_rows == 2
 
 
-@pytest.fixture
-def openml(tmp_path, monkeypatch):
-    """Stand in for the network with a dictionary of replies, by the end of their address."""
-    replies = {}
-
-    class Reply(io.BytesIO):
-        def info(self):
-            return {}
-
-    def urlopen(request):
-        for ending, body in replies.items():
-            if request.full_url.endswith(ending):
-                return Reply(body if isinstance(body, bytes) else json.dumps(body).encode())
-        raise URLError("offline")
-
-    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
-    monkeypatch.setattr("sklearn.datasets._openml.urlopen", urlopen)
-    monkeypatch.setattr("sklearn.datasets._openml.time.sleep", lambda seconds: None)
-    return replies
-
-
 def test_openml_uses_the_default_target(openml):
-    from hashlib import md5
-
-    content = b"@relation r\n@attribute y {b,a}\n@attribute x real\n@data\nb,0.5\na,1.5\n"
-    flags = {"is_ignore": "false", "is_row_identifier": "false", "number_of_missing_values": "0"}
-    features = [
-        {"index": "0", "name": "y", "data_type": "nominal", "is_target": "true", **flags},
-        {"index": "1", "name": "x", "data_type": "numeric", "is_target": "false", **flags},
-    ]
-    description = {"id": "7", "name": "tiny", "status": "active", "format": "ARFF"}
-    description |= {"url": "https://openml.invalid/tiny.arff", "description": ""}
-    description["md5_checksum"] = md5(content).hexdigest()
-    openml["data/7"] = {"data_set_description": description}
-    openml["features/7"] = {"data_features": {"feature": features}}
-    openml["qualities/7"] = {"data_qualities": {"quality": []}}
-    openml["tiny.arff"] = content
-
+    content = "@relation r\n@attribute y {b,a}\n@attribute x real\n@data\nb,0.5\na,1.5\n"
+    openml(7, "tiny", content, target="y")
     name, table, _ = read_source("openml:7")
     assert (name, table.target, table.y.tolist()) == ("tiny", "y", [1, 0])
     assert table.values.tolist() == [[0.5], [1.5]]

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import Chart, Palette, in_order, panels
+from fsl_duck.charts.style import Chart, Palette, panels
 
 
 def feature_chart(effects: pd.DataFrame, palette: Palette, column: str, label: str) -> Chart:
@@ -19,27 +19,32 @@ def feature_chart(effects: pd.DataFrame, palette: Palette, column: str, label: s
         palette.shape(table),
         tooltip=["model:N", "feature:N", alt.Tooltip("value:Q", title=label, format=".4~g")],
     )
-    return panels(chart.properties(width=230, height=alt.Step(17)), table)
+    n_rows = int(table.groupby("panel")["feature"].nunique().max())
+    return panels(chart.properties(width=230, height=17 * n_rows), table)
 
 
 def interaction_chart(pairs: pd.DataFrame, palette: Palette) -> Chart:
     """Show which features help each other (blue) and which stand in for each other (red)."""
-    table = pairs[["title", "feature_a", "feature_b", "interaction"]]
-    reach = float(table["interaction"].abs().max()) or 1.0
-    order = in_order(pd.concat([table["feature_a"], table["feature_b"]]))
-    cells = (
-        alt.Chart(table)
-        .mark_rect(stroke="white")
+    charts = [_matrix(rows) for _, rows in pairs.groupby("landscape_id", sort=False)]
+    return alt.concat(*charts, columns=2).resolve_scale(color="independent")
+
+
+def _matrix(pairs: pd.DataFrame) -> Chart:
+    reach = float(pairs["interaction"].abs().max()) or 1.0
+    title = alt.Title(pairs["title"].iloc[0], fontSize=12)
+    cells = alt.Chart(pairs[["feature_a", "feature_b", "interaction"]], title=title)
+    return (
+        cells.mark_rect(stroke="white")
         .encode(
-            alt.X("feature_a:N", sort=order, title=None).axis(labelAngle=-45),
-            alt.Y("feature_b:N", sort=order, title=None),
+            alt.X("feature_a:N", sort=None, title=None).axis(labelAngle=-45, labelLimit=110),
+            alt.Y("feature_b:N", sort=None, title=None).axis(labelLimit=110),
             alt.Color("interaction:Q", title="Interaction").scale(
                 scheme="redblue", domain=[-reach, reach]
             ),
             tooltip=["feature_a:N", "feature_b:N", alt.Tooltip("interaction:Q", format=".4~g")],
         )
+        .properties(width=alt.Step(17), height=alt.Step(17))
     )
-    return panels(cells.properties(width=alt.Step(17), height=alt.Step(17)), table, "title", 2)
 
 
 def order_chart(orders: pd.DataFrame, palette: Palette) -> Chart:

@@ -12,6 +12,7 @@ def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
     table = bins.assign(height=bins["n_subsets"] / tallest)
     is_one = table["panel"].nunique() == 1
     step = 34 if is_one else 20
+    n_rows = int(table.groupby("panel")["model"].nunique().max())
     base = alt.Chart(table[["panel", "model", "low", "high", "height", "n_subsets"]]).encode(
         alt.Y("model:N", sort=palette.order(table), title=None)
     )
@@ -26,7 +27,7 @@ def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
     best = base.mark_point(shape="diamond", filled=True, color=INK, size=60, opacity=1).encode(
         alt.X("max(high):Q", **x)
     )
-    layers = (violins + best).properties(width=340 if is_one else 170, height=alt.Step(step))
+    layers = (violins + best).properties(width=340 if is_one else 170, height=step * n_rows)
     return panels(layers, table, columns=4)
 
 

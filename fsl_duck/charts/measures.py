@@ -13,7 +13,11 @@ def measure_chart(
     table = summary[["dataset", "model", column]].rename(columns={column: "value"})
     models = palette.order(table)
     is_count = column.startswith("n_")
-    scale = {"type": "log", "domainMin": 1} if log else {"zero": column != "ruggedness"}
+    scale = (
+        {"type": "log", "domainMin": 1, "padding": 8}
+        if log
+        else {"zero": column != "ruggedness", "padding": 8}
+    )
     axis = {"tickCount": 4 if log else 6, **({"tickMinStep": 1, "format": "d"} if is_count else {})}
     points = alt.Chart(table).mark_point(filled=True, size=45, opacity=0.9)
     return points.encode(

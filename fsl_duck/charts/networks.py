@@ -15,8 +15,7 @@ def network_chart(
     networks: pd.DataFrame, palette: Palette, size_label: str = "Basin size"
 ) -> Chart:
     """Draw a network a row. A row holds its shown `nodes` and `edges`, and how many there are."""
-    side = 480 if len(networks) == 1 else 220
-    charts = [_draw(network, side, size_label) for _, network in networks.iterrows()]
+    charts = [_draw(network, size_label) for _, network in networks.iterrows()]
     return alt.concat(*charts, columns=3, spacing=24).resolve_scale(
         color="independent", size="independent", strokeWidth="independent"
     )
@@ -51,7 +50,8 @@ def plane(chart: Chart) -> Chart:
     return chart.encode(alt.X("x:Q", axis=None, scale=scale), alt.Y("y:Q", axis=None, scale=scale))
 
 
-def _draw(network: pd.Series, side: int, size_label: str) -> Chart:
+def _draw(network: pd.Series, size_label: str) -> Chart:
+    side = 480 if network["is_alone"] else 220
     nodes = pd.DataFrame(list(network["nodes"])).set_index("id")
     edges = pd.DataFrame(list(network["edges"]), columns=["source", "target", "weight"])
     nodes[["x", "y"]] = seeded_layout(list(nodes.index), list(edges.itertuples(index=False)))

@@ -90,7 +90,10 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
 
 
 def _overview(tables: Tables, palette: Palette) -> Block:
-    lead = "Every subset of features was scored. These charts contrast the datasets and the models."
+    lead = (
+        "Every subset of features was scored, and these charts contrast the datasets and the "
+        "models. A best score is the best of many; `fsl-duck assess` says what to expect of it."
+    )
     return {"title": "Overview", "lead": lead, "blocks": _figures(_OVERVIEW, tables, palette)}
 
 
@@ -138,7 +141,9 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
     ours["cm-lon"] = ours["cm-lon"][ours["cm-lon"]["model"].isin(merged)]
     blocks = [
         _finding(
-            row["model"], palette.colors[row["model"]], landscape_sentences(row, ours["searches"])
+            row["model"],
+            palette.colors[row["model"]],
+            landscape_sentences(row, ours["searches"], is_alone),
         )
         for row in ours["winners"].to_dict("records")
     ] + [
@@ -191,7 +196,9 @@ def _table(frame: pd.DataFrame, caption: str) -> Block:
     def cell(value: Any) -> str:
         if pd.isna(value):
             return "\N{EN DASH}"
-        return f"{value:#.3g}" if isinstance(value, float) else str(value)
+        if not isinstance(value, float):
+            return str(value)
+        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 100 else f"{value:.3g}"
 
     rows = [[cell(value) for value in row.values()] for row in frame.to_dict("records")]
     return {"kind": "table", "caption": caption, "header": list(frame), "rows": rows}

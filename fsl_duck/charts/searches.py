@@ -73,7 +73,9 @@ def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
         alt.X("regret:Q", title="Regret: best fitness less that found", axis={"tickCount": 5}),
         alt.Y("algorithm:N", sort=list(ALGORITHMS), title=None).axis(grid=True, tickBand="extent"),
         alt.YOffset("model:N", sort=palette.order(traps)),
-        alt.Size("n_runs:Q", title="Runs", scale={"range": [12, 220]}, legend={"tickCount": 3}),
+        alt.Size(
+            "n_runs:Q", title="Runs", scale={"range": [12, 220]}, legend={"values": [1, 10, 30]}
+        ),
         palette.color(traps),
         tooltip=[
             "model:N",

@@ -18,10 +18,10 @@ _SEARCHES = {
 }
 
 
-def landscape_sentences(winner: Row, searches: pd.DataFrame) -> list[str]:
+def landscape_sentences(winner: Row, searches: pd.DataFrame, advise: bool = True) -> list[str]:
     """Say which subset is best, what its score is worth, and how hard it is to find."""
     ours = searches[searches["landscape_id"] == winner["landscape_id"]]
-    parts = (_which(winner), _worth(winner), _difficulty(winner, ours))
+    parts = (_which(winner), _worth(winner, advise), _difficulty(winner, ours))
     return [" ".join(sentences) for sentences in parts]
 
 
@@ -42,7 +42,7 @@ def _which(winner: Row) -> Iterator[str]:
         yield f"{plural(n_tied, 'other subset ties', 'other subsets tie')} with it, none smaller."
 
 
-def _worth(winner: Row) -> Iterator[str]:
+def _worth(winner: Row, advise: bool) -> Iterator[str]:
     score = f"Its {winner['scoring'].replace('_', ' ')} is {winner['best_fitness']:#.4g}"
     if winner["scoring"] in ("cfs_merit", "score"):
         yield f"{score}, the best of many and no estimate of performance on new data."
@@ -52,7 +52,8 @@ def _worth(winner: Row) -> Iterator[str]:
         yield f"The features were first picked on all rows of {winner['selected_from']}."
     if pd.isna(winner["nested_score"]):
         command = shlex.join(["fsl-duck", "assess", winner["dataset"], "--model", winner["model"]])
-        yield f"For what to expect on new data, run: {command}"
+        if advise:
+            yield f"For what to expect on new data, run: {command}"
         return
     error = winner["nested_standard_error"]
     yield (

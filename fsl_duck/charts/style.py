@@ -72,7 +72,7 @@ def styled(chart: Chart) -> Chart:
         background="white",
         view={"stroke": None},
         axis=axis | text | {"titleFontWeight": "normal"},
-        legend=text | {"titleFontWeight": "normal", "labelLimit": 240},
+        legend=text | {"titleFontWeight": "normal", "labelLimit": 240, "symbolOpacity": 1},
         header={"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
         title={"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": MUTED},
     )

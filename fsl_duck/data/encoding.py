@@ -65,7 +65,7 @@ def encode(
 
 def prepared_values(table: Table, train: np.ndarray, scale: bool, fill: bool) -> np.ndarray:
     """Return all the table's cells, filled and scaled as the training rows dictate."""
-    values = _filled(table, train) if fill else table.values.copy()
+    values = filled_values(table, train) if fill else table.values.copy()
     numeric = table.is_numeric
     if scale and numeric.any():
         from sklearn.preprocessing import StandardScaler
@@ -75,7 +75,7 @@ def prepared_values(table: Table, train: np.ndarray, scale: bool, fill: bool) ->
     return values
 
 
-def _filled(table: Table, train: np.ndarray) -> np.ndarray:
+def filled_values(table: Table, train: np.ndarray) -> np.ndarray:
     """Give missing cells the training median, or the first of the most frequent levels."""
     values = table.values.copy()
     missing = np.isnan(values)

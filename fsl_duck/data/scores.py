@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from fsl_duck.data.files import read_file
 from fsl_duck.data.frames import from_frame
@@ -18,8 +19,13 @@ _COLUMNS = ("mask", "fitness")
 
 def read_scores(source: str | Path | pd.DataFrame) -> list[np.ndarray]:
     """Return the columns `mask` and `fitness` as numbers, NaN where a cell is missing."""
-    is_frame = isinstance(source, pd.DataFrame)
-    raw = from_frame(source) if is_frame else read_file(Path(source), ReadOptions())
+    if not isinstance(source, pd.DataFrame):
+        raw = read_file(Path(source), ReadOptions())
+    elif all(name in source and is_numeric_dtype(source[name]) for name in _COLUMNS):
+        # Numbers need no reading, so they are not held to the reader's limit on rows.
+        return [source[name].to_numpy(float, na_value=np.nan) for name in _COLUMNS]
+    else:
+        raw = from_frame(source)
     by_name = {column.name.lower(): column for column in raw.columns}
     if not by_name.keys() >= set(_COLUMNS):
         raise FslDuckError(

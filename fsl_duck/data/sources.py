@@ -29,20 +29,31 @@ class Reading(NamedTuple):
     notes: list[str]
 
 
-def read_source(source: str | Path, options: ReadOptions = DEFAULTS) -> Reading:
-    """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first."""
+def read_source(
+    source: str | Path, options: ReadOptions = DEFAULTS, ignore: tuple[str, ...] = ()
+) -> Reading:
+    """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first.
+
+    Columns named in `ignore` are left out if the source has them.
+    """
+    name, raw, options = _open(source, options)
+    raw.set_aside += tuple(column.name for column in raw.columns if column.name in ignore)
+    return _reading(name, raw, options)
+
+
+def _open(source: str | Path, options: ReadOptions) -> tuple[str, RawTable, ReadOptions]:
     name, path = str(source), Path(os.path.expanduser(source))
     is_folder = os.path.isdir(path)
     if os.path.exists(path) and not is_folder:
-        return _reading(unzipped_name(path).stem, read_file(path, options), options)
+        return unzipped_name(path).stem, read_file(path, options), options
     if name in BUNDLED:
         refuse_layout_options(options, "a bundled dataset")
         if options.task is None and options.target in (None, "target"):
             options = replace(options, task=BUNDLED[name])
-        return _reading(name, read_bundled(name), options)
+        return name, read_bundled(name), options
     if name.startswith(OPENML):
         refuse_layout_options(options, "an OpenML dataset")
-        return _reading(*read_openml(name.removeprefix(OPENML)), options)
+        return *read_openml(name.removeprefix(OPENML)), options
     problem = f"{name} is a folder" if is_folder else f"There is no file {name}"
     raise FslDuckError(
         f"{problem}. Give the path of a table, openml:ID, or one of: {', '.join(BUNDLED)}."

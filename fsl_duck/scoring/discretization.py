@@ -7,7 +7,7 @@ Each pass tries one cut in every interval that the pass before it made.
 import numpy as np
 from scipy.special import xlogy
 
-from fsl_duck.data.encoding import _filled
+from fsl_duck.data.encoding import filled_values
 from fsl_duck.data.table import Table
 
 # Class counts held at once. Small blocks stay in the processor's cache.
@@ -31,7 +31,7 @@ def discretize(table: Table) -> np.ndarray:
     Missing cells are filled first, as they are for a model. A numeric column in which no cut
     pays for itself is all 0.
     """
-    values = _filled(table, np.arange(table.n_rows))
+    values = filled_values(table, np.arange(table.n_rows))
     is_numeric = np.array([levels is None for levels in table.levels], dtype=bool)
     codes = np.empty(values.shape, np.int32)
     codes[:, ~is_numeric] = values[:, ~is_numeric]

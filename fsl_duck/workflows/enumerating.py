@@ -127,7 +127,8 @@ class Enumeration:
             landscape = self._flush(wait=None)
             # The ledger has the last word: another run may have taken or lost spooled chunks.
             if not self.missing:
-                return finish(self.path, landscape, self.request.scorer)
+                self.landscape = finish(self.path, landscape, self.request.scorer)
+                return self.landscape
             if time.monotonic() >= deadline:
                 return landscape
 

@@ -70,11 +70,11 @@ def _labelled_protocol(
     path: Path, dataset: str, model: Any, settings: dict[str, Any]
 ) -> Protocol | None:
     """Return the protocol of a stored landscape, where `model` is its label."""
-    if not isinstance(model, str) or is_built_in(model) or not has_content(path):
+    if not isinstance(model, str) or is_built_in(model) or ":" in model or not has_content(path):
         return None
     with reading(path) as db:
         for landscape in all_landscapes(db):
-            if (landscape.dataset, landscape.model) != (dataset, model) or ":" in model:
+            if (landscape.dataset, landscape.model) != (dataset, model):
                 continue
             splits = read_splits(db, dataset, landscape.folds_digest)
             protocol = stored_protocol(landscape.protocol, splits or None, **settings)

@@ -161,6 +161,7 @@ edge_counts as (
 
 select
     networks.*,
+    count(*) over () = 1 as is_alone,
     node_lists.nodes,
     node_lists.n_nodes,
     coalesce(edge_lists.edges, []) as edges,

@@ -1,0 +1,87 @@
+"""`paper`, on made-up tables of the right shape, and the published values on the real ones."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from generated import generated_frame
+
+from fsl_duck import FslDuckError
+from fsl_duck.paper import sets
+from fsl_duck.paper.comparison import published
+from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.scoring.scorer import Scorer
+
+
+def stand_in(name):
+    known = sets.LANDSCAPE_SETS[name]
+    return generated_frame(n_rows=known.n_rows, n_columns=known.n_features, n_classes=2)
+
+
+def test_sets_come_from_openml_or_a_folder(openml, cli, warehouse, tmp_path, monkeypatch):
+    frame = stand_in("diabetes")
+    header = "".join(f"@attribute {name} real\n" for name in frame.columns[:-1])
+    rows = frame.to_csv(index=False, header=False)
+    openml(37, "pima", f"@relation r\n{header}@attribute label {{c00,c01}}\n@data\n{rows}", "label")
+    (tmp_path / "data" / "uci").mkdir(parents=True)
+    stand_in("breast-w").to_csv("data/uci/breast-w.csv", index=False)
+    arguments = ["paper", "--datasets", "breast-w,diabetes", "--models", "nb", "--data-dir", "data"]
+
+    assert "2 landscapes not finished" in cli(*arguments, "--time-limit", "0")
+    estimates = json.loads(cli(*arguments, "--dry-run", "--format", "json"))
+    assert [row["subsets_left"] for row in estimates] == [255, 511]
+    assert "of 8 published values agree" in cli(*arguments)
+    assert warehouse.sql("from datasets order by all")["source"].tolist() == ["file", "openml"]
+
+    monkeypatch.delattr("sklearn.datasets._openml.urlopen")
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "empty"))
+    cells = pd.DataFrame(json.loads(cli(*arguments, "--format", "json")))
+    counts = cells[cells["measure"] == "n_global_optima"]
+    assert len(counts) == 2 and (counts["agrees"] == (counts["ours"] == counts["published"])).all()
+
+
+def test_a_table_of_another_shape_is_not_the_papers(warehouse, tmp_path):
+    generated_frame().to_csv("zoo.csv", index=False)
+    with pytest.raises(FslDuckError, match="the paper's zoo has 101"):
+        warehouse.paper("zoo", "nb", data_dir=tmp_path)
+
+
+def test_the_published_figures_are_copied_faithfully(shared):
+    for name in ("optima", "success_rates", "scatter_search"):
+        pd.testing.assert_frame_equal(
+            published(name), pd.read_csv(shared / "expected" / f"paper_{name}.csv")
+        )
+
+
+@pytest.mark.parametrize("name", ["diabetes", "breast-cancer", "breast-w"])
+def test_the_expected_landscapes_are_matched(shared, warehouse, name):
+    expected = pd.read_csv(shared / "expected" / "landscapes.csv").query("dataset == @name")
+    expected = expected.drop(columns="dataset").set_index("model")
+    warehouse.enumerate(shared / "data" / "uci" / f"{name}.arff", list(expected.index), jobs=1)
+    found = warehouse.analyze().set_index("model")
+    chances = warehouse.search().pivot(
+        index="model", columns="algorithm", values="success_probability"
+    )
+    found = found.join(chances.rename(columns=lambda algorithm: algorithm.replace("-", "_")))
+    assert len(expected) == 4
+    np.testing.assert_allclose(
+        found.loc[expected.index, expected.columns], expected, rtol=0, atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("name", list(sets.LANDSCAPE_SETS))
+def test_engines_equal_scikit_learn_on_the_papers_sets(shared, name):
+    table = sets.read_set(name, sets.locate(name, shared / "data")).table
+    masks = np.random.default_rng(0).integers(1, 2 ** len(table.names), 2)
+    for model in (
+        ("nb", "dt", "knn") if table.n_rows > 1000 else ("nb", "dt", "knn", "svc", "lr", "rf")
+    ):
+        params = {"n_estimators": 10} if model == "rf" else {}
+        fast, plain = (
+            Scorer(table, Protocol(model, params, runs=2, engine=e)) for e in ("auto", "sklearn")
+        )
+        assert (
+            fast.fold_scores(1, masks).scores.tolist()
+            == plain.fold_scores(1, masks).scores.tolist()
+        ), model
