@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +89,7 @@ def _mlxtend(shared: Path) -> Iterator[Row]:
         ours = ExhaustiveSelector(model).fit(table.values, table.y)
         theirs = ExhaustiveFeatureSelector(model, max_features=10, print_progress=False)
         with threadpool_limits(1):
-            times = [
-                timed(lambda each=each: each.fit(table.values, table.y)) for each in (ours, theirs)
-            ]
+            times = [timed(partial(each.fit, table.values, table.y)) for each in (ours, theirs)]
         same = [
             abs(ours.scores_[sum(1 << i for i in found["feature_idx"])] - found["avg_score"])
             <= 1e-9

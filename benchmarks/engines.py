@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -93,9 +94,7 @@ def _loop_seconds(scorer: Scorer, masks: np.ndarray) -> float:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for mask in masks:
             x = whole.x_train[:, whole.columns(int(mask))]
-            times.append(
-                timed(lambda x=x: cross_val_score(model, x, table.y, cv=StratifiedKFold(5)))
-            )
+            times.append(timed(partial(cross_val_score, model, x, table.y, cv=StratifiedKFold(5))))
             if sum(times) > SECONDS_A_SIDE:
                 break
     return float(np.mean(times))
@@ -108,7 +107,8 @@ def _identical(scorer: Scorer, tasks: list[Any], rng: np.random.Generator) -> Ro
     while not same or time.process_time() - started < SECONDS_A_SIDE / 4:
         number, masks, scores = tasks[rng.integers(len(tasks))]
         place = rng.integers(masks.size)
-        fold = encode(scorer.table, *scorer.splits[number], scale=scorer.recipe.scale)
+        train, test = scorer.splits[number]
+        fold = encode(scorer.table, train, test, scale=scorer.recipe.scale)
         expected = sklearn_scores(scorer.recipe.estimator, fold, masks[place : place + 1], 1)
         same.append(expected[0, 0] == scores[place, 0])
     return {"checked": len(same), "identical": np.mean(same)}

@@ -1,4 +1,4 @@
-"""Every landscape measure, straight from its definition. `fitness` maps feasible masks to scores."""
+"""Every measure, straight from its definition. `fitness` maps feasible masks to scores."""
 
 import math
 from collections import Counter

@@ -147,7 +147,7 @@ def test_shapley_values_single_out_planted_features(warehouse):
     effects = warehouse.explain().set_index("feature")
     assert set(effects.index[:2]) == {"f1", "f4"}
     full, empty = warehouse.sql(
-        "select fitness, empty_fitness from fitness join landscapes using (landscape_id) where mask = 127"
+        "select fitness, empty_fitness from fitness, landscapes where mask = 127"
     ).iloc[0]
     assert effects["shapley"].sum() == pytest.approx(full - empty)
     assert empty == pytest.approx(frame["label"].value_counts(normalize=True).max(), abs=0.02)

@@ -112,7 +112,8 @@ def test_merging_renumbers_and_restores_rows(filled):
     ours.merge("bare.duckdb")
     ours.merge(filled.path)
     for view in ("landscape_summary", "search_summary", "selection_summary", "honest_scores"):
-        query = f"select columns(lambda c: c not like '%\\_id' escape '\\') from {view} where dataset <> 'first' order by all"
+        columns = "columns(lambda name: not ends_with(name, '_id'))"
+        query = f"select {columns} from {view} where dataset <> 'first' order by all"
         pd.testing.assert_frame_equal(ours.sql(query), filled.sql(query))
     assert ours.verify("tiny")["detail"].item().endswith("equal to scikit-learn")
 
@@ -124,7 +125,8 @@ def halves(warehouse):
     whole, theirs = scores(warehouse), Warehouse(shutil.copy(warehouse.path, "theirs.duckdb"))
     forget_masks_from(warehouse, 80)
     theirs.sql(
-        "delete from fitness where mask < 60; update chunks set first_mask = 60; update landscapes set finished = false",
+        "delete from fitness where mask < 60; update chunks set first_mask = 60; "
+        "update landscapes set finished = false",
         write=True,
     )
     return warehouse, theirs, whole
@@ -184,8 +186,10 @@ def test_someone_elses_file_is_data_only(filled, cli, tmp_path):
         bare.execute(f"""
             create or replace view landscape_summary as from read_csv('{tmp_path}/secret.csv');
             create macro upper(x) as (select word from read_csv('{tmp_path}/secret.csv'));
-            create view logging as from enable_logging(storage = 'file', storage_path = '{tmp_path}/log');
-            update landscapes set protocol = replace(protocol, '"model": "nb"', '"model": "planted:make"');
+            create view logging as
+                from enable_logging(storage = 'file', storage_path = '{tmp_path}/log');
+            update landscapes
+                set protocol = replace(protocol, '"model": "nb"', '"model": "planted:make"');
         """)
     for query in ("from landscape_summary", "select upper('a')", "from logging"):
         assert "swordfish" not in cli("sql", query, fails=True)

@@ -2,6 +2,9 @@
 
 import importlib
 import json
+import os
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import jinja2
 import pandas as pd
 import vl_convert
 from altair.utils.schemapi import debug_mode
+from platformdirs import user_cache_path
 
 from fsl_duck.charts.names import ChartSpec
 from fsl_duck.charts.style import Chart, Palette, styled
@@ -42,7 +46,19 @@ def render_page(template: str, **content: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     page = environment.get_template(f"{template}.html.jinja")
-    return page.render(vega=vl_convert.javascript_bundle(), **content)
+    return page.render(vega=_vega_code(), **content)
+
+
+def _vega_code() -> str:
+    """Return Vega as one script. Bundling takes seconds, so it is kept in the user's cache."""
+    cached = user_cache_path("fsl-duck") / f"vega-{metadata.version('vl-convert-python')}.js"
+    if cached.is_file():
+        return cached.read_text(encoding="utf-8")
+    code = vl_convert.javascript_bundle(None)
+    with suppress(OSError):
+        write_file(partial := cached.with_suffix(f".{os.getpid()}"), code)
+        partial.replace(cached)
+    return code
 
 
 def check_extension(out: Path, allowed: tuple[str, ...]) -> None:

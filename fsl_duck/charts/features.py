@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import Chart, Palette, panels
+from fsl_duck.charts.style import Chart, Palette, panels, tips
 
 
 def feature_chart(effects: pd.DataFrame, palette: Palette, column: str, label: str) -> Chart:
@@ -17,7 +17,7 @@ def feature_chart(effects: pd.DataFrame, palette: Palette, column: str, label: s
         ).axis(grid=True),
         palette.color(table),
         palette.shape(table),
-        tooltip=["model:N", "feature:N", alt.Tooltip("value:Q", title=label, format=".4~g")],
+        tooltip=tips("model:N", "feature:N", alt.Tooltip("value:Q", title=label, format=".4~g")),
     )
     n_rows = int(table.groupby("panel")["feature"].nunique().max())
     return panels(chart.properties(width=230, height=17 * n_rows), table)
@@ -41,7 +41,7 @@ def _matrix(pairs: pd.DataFrame) -> Chart:
             alt.Color("interaction:Q", title="Interaction").scale(
                 scheme="redblue", domain=[-reach, reach]
             ),
-            tooltip=["feature_a:N", "feature_b:N", alt.Tooltip("interaction:Q", format=".4~g")],
+            tooltip=tips("feature_a:N", "feature_b:N", alt.Tooltip("interaction:Q", format=".4~g")),
         )
         .properties(width=alt.Step(17), height=alt.Step(17))
     )
@@ -59,11 +59,11 @@ def order_chart(orders: pd.DataFrame, palette: Palette) -> Chart:
             ),
             alt.Y("variance_share:Q", title="Share of variance").axis(format="%"),
             palette.color(table),
-            tooltip=[
+            tooltip=tips(
                 "model:N",
                 "interaction_order:Q",
                 alt.Tooltip("variance_share:Q", format=".1%"),
-            ],
+            ),
         )
     )
     return panels(lines.properties(width=310, height=210), table)

@@ -1,9 +1,11 @@
 """Charts of how fitness is spread over a landscape."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, panels
+from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, panels, tips
 
 
 def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
@@ -16,13 +18,17 @@ def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
     base = alt.Chart(table[["panel", "model", "low", "high", "height", "n_subsets"]]).encode(
         alt.Y("model:N", sort=palette.order(table), title=None)
     )
-    x = {"scale": {"zero": False}, "title": fitness_title(table), "axis": {"tickCount": 5}}
+    x: dict[str, Any] = {
+        "scale": {"zero": False},
+        "title": fitness_title(table),
+        "axis": {"tickCount": 5},
+    }
     violins = base.mark_bar(binSpacing=0).encode(
         alt.X("low:Q", **x),
         alt.X2("high:Q"),
         alt.Size("height:Q", scale={"domain": [0, 1], "range": [1, step - 3]}, legend=None),
         palette.color(table).legend(None),
-        tooltip=["model:N", "low:Q", "high:Q", "n_subsets:Q"],
+        tooltip=tips("model:N", "low:Q", "high:Q", "n_subsets:Q"),
     )
     best = base.mark_point(shape="diamond", filled=True, color=INK, size=60, opacity=1).encode(
         alt.X("max(high):Q", **x)
@@ -40,7 +46,7 @@ def best_by_size_chart(sizes: pd.DataFrame, palette: Palette) -> Chart:
             "best_fitness:Q", scale={"zero": False}, title=f"Best {fitness_title(sizes).lower()}"
         ),
         palette.color(sizes),
-        tooltip=["model:N", "size:Q", "best_fitness:Q", "features:N"],
+        tooltip=tips("model:N", "size:Q", "best_fitness:Q", "features:N"),
     )
     return panels(lines.properties(width=310, height=210), sizes)
 
@@ -57,11 +63,11 @@ def distance_chart(shells: pd.DataFrame, palette: Palette) -> Chart:
         ),
         palette.color(table),
     )
-    y = {"scale": {"zero": False}, "title": fitness_title(shells)}
+    y: dict[str, Any] = {"scale": {"zero": False}, "title": fitness_title(shells)}
     band = base.mark_area(opacity=0.1).encode(alt.Y("low:Q", **y), alt.Y2("high:Q"))
     line = base.mark_line(point=True).encode(
         alt.Y("mean_fitness:Q", **y),
-        tooltip=["model:N", "distance:Q", "mean_fitness:Q", "n_subsets:Q"],
+        tooltip=tips("model:N", "distance:Q", "mean_fitness:Q", "n_subsets:Q"),
     )
     return panels((band + line).properties(width=310, height=210), table)
 
@@ -73,6 +79,6 @@ def basin_chart(optima: pd.DataFrame, palette: Palette) -> Chart:
         alt.X("fitness:Q", scale={"zero": False}, title=f"{fitness_title(optima)} of the optimum"),
         alt.Y("basin_size:Q", scale={"type": "log"}, title="Subsets in its basin"),
         palette.color(optima),
-        tooltip=["model:N", "fitness:Q", "basin_size:Q"],
+        tooltip=tips("model:N", "fitness:Q", "basin_size:Q"),
     )
     return panels(chart.properties(width=310, height=210), optima)

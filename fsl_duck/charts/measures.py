@@ -1,9 +1,11 @@
 """Charts that contrast landscapes: a measure across datasets and models."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import INK, MUTED, Chart, Palette, in_order
+from fsl_duck.charts.style import INK, MUTED, Chart, Palette, in_order, tips
 
 
 def measure_chart(
@@ -28,7 +30,7 @@ def measure_chart(
         alt.YOffset("model:N", sort=models),
         palette.color(table),
         palette.shape(table),
-        tooltip=["dataset:N", "model:N", alt.Tooltip("value:Q", title=label, format=".4~f")],
+        tooltip=tips("dataset:N", "model:N", alt.Tooltip("value:Q", title=label, format=".4~f")),
     ).properties(width=250, height=table["dataset"].nunique() * max(26, 3 * len(models) + 10))
 
 
@@ -39,9 +41,9 @@ def correlation_chart(pairs: pd.DataFrame, palette: Palette) -> Chart:
     base = alt.Chart(table[["pair", "dataset", "spearman"]]).encode(
         alt.Y("pair:N", sort=list(order), title=None).axis(grid=True)
     )
-    x = {"title": "Spearman correlation of fitness", "scale": {"domainMax": 1}}
+    x: dict[str, Any] = {"title": "Spearman correlation of fitness", "scale": {"domainMax": 1}}
     points = base.mark_circle(color=MUTED, size=45, opacity=0.6).encode(
-        alt.X("spearman:Q", **x), tooltip=["dataset:N", "pair:N", "spearman:Q"]
+        alt.X("spearman:Q", **x), tooltip=tips("dataset:N", "pair:N", "spearman:Q")
     )
     medians = base.mark_tick(color=INK, thickness=2).encode(alt.X("median(spearman):Q", **x))
     return (points + medians).properties(width=300, height=alt.Step(24))

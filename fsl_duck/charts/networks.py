@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from fsl_duck.charts.style import INK, MUTED, Chart, Palette
+from fsl_duck.charts.style import INK, MUTED, Chart, Palette, tips
 from fsl_duck.text import plural
 
 _FITNESS_COLORS = ["#fbeec1", "#8cc7b5", "#2a7fa8", "#1b2a57"]
@@ -84,7 +84,7 @@ def _draw(network: pd.Series, size_label: str) -> Chart:
             strokeWidth=alt.when(alt.datum.is_global)
             .then(alt.value(2.5))
             .otherwise(alt.value(0.4)),
-            tooltip=["features:N", "fitness:Q", alt.Tooltip("size:Q", title=size_label)],
+            tooltip=tips("features:N", "fitness:Q", alt.Tooltip("size:Q", title=size_label)),
         )
     )
     shown = [

@@ -1,9 +1,11 @@
 """Charts of how searches fare, and of what a best score is worth."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, in_order, panels
+from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, in_order, panels, tips
 from fsl_duck.search.names import ALGORITHMS
 
 _MEASURES = {
@@ -29,7 +31,7 @@ def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
         alt.Color(
             "success_rate:Q", scale={"domain": [0, 1], "range": ["#f3f5f7", "#27496d"]}
         ).legend(None),
-        tooltip=["dataset:N", "model:N", "algorithm:N", "success_rate:Q", "mean_evaluations:Q"],
+        tooltip=tips("dataset:N", "model:N", "algorithm:N", "success_rate:Q", "mean_evaluations:Q"),
     )
     numbers = base.mark_text(fontSize=11).encode(
         alt.Text("success_rate:Q", format=".0%"),
@@ -55,7 +57,7 @@ def difficulty_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
             ),
             palette.color(table),
             palette.shape(table),
-            tooltip=["dataset:N", "model:N", "value:Q", "success_rate:Q"],
+            tooltip=tips("dataset:N", "model:N", "value:Q", "success_rate:Q"),
         )
         .properties(width=165, height=110)
     )
@@ -77,12 +79,12 @@ def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
             "n_runs:Q", title="Runs", scale={"range": [12, 220]}, legend={"values": [1, 10, 30]}
         ),
         palette.color(traps),
-        tooltip=[
+        tooltip=tips(
             "model:N",
             "regret:Q",
             "n_runs:Q",
             alt.Tooltip("optimum_features:N", title="trap"),
-        ],
+        ),
     )
     return panels(chart.properties(width=280, height=210), traps)
 
@@ -107,9 +109,13 @@ def honest_chart(scores: pd.DataFrame, palette: Palette) -> Chart:
         alt.YOffset("model:N", sort=palette.order(table)),
         palette.color(table),
     )
-    x = {"scale": {"zero": False}, "title": fitness_title(scores), "axis": {"tickCount": 5}}
+    x: dict[str, Any] = {
+        "scale": {"zero": False},
+        "title": fitness_title(scores),
+        "axis": {"tickCount": 5},
+    }
     errors = base.mark_rule().encode(alt.X("low:Q", **x), alt.X2("high:Q"))
     points = base.mark_circle(size=60, opacity=1).encode(
-        alt.X("score:Q", **x), tooltip=["model:N", "kind:N", "score:Q"]
+        alt.X("score:Q", **x), tooltip=tips("model:N", "kind:N", "score:Q")
     )
     return panels((errors + points).properties(width=250, height=210), table)

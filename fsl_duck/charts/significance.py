@@ -9,8 +9,6 @@ from fsl_duck.charts.wide import BASELINE
 
 def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:
     """Compare each two methods, and each with all features, on the datasets that they share."""
-    from scipy.stats import wilcoxon
-
     unique = selections.drop_duplicates(["dataset", "variant"])
     by = {
         column: unique.pivot(index="dataset", columns="variant", values=column)
@@ -29,6 +27,8 @@ def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:
         # Rounding lets equal means tie, as the test expects.
         shared = difference.dropna().round(9)
         if len(shared) > 1:
+            from scipy.stats import wilcoxon
+
             p_value = wilcoxon(shared).pvalue if shared.any() else 1.0
             rows.append((*names, len(shared), shared.mean(), p_value, 2 / 2 ** len(shared)))
     columns = [

@@ -50,6 +50,11 @@ def in_order(column: pd.Series) -> list[str]:
     return list(dict.fromkeys(column))
 
 
+def tips(*fields: str | alt.Tooltip) -> list[alt.Tooltip]:
+    """Return a tooltip. Altair would take ten times as long to convert the bare names."""
+    return [alt.Tooltip(field) if isinstance(field, str) else field for field in fields]
+
+
 def fitness_title(table: pd.DataFrame) -> str:
     scorings = in_order(table["scoring"])
     return scorings[0].replace("_", " ").capitalize() if len(scorings) == 1 else "Fitness"

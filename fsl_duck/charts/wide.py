@@ -1,10 +1,12 @@
 """Charts of selections and samples."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from fsl_duck.charts.networks import place_ends, plane, seeded_layout
-from fsl_duck.charts.style import INK, MUTED, Chart, Palette, in_order, panels
+from fsl_duck.charts.style import INK, MUTED, Chart, Palette, in_order, panels, tips
 
 BASELINE = "all features"
 _METHOD_COLORS = {"pgss": "#1b7837", "ss": "#762a83", "sfs-forward": "#b35806", BASELINE: MUTED}
@@ -39,10 +41,10 @@ def comparison_chart(summary: pd.DataFrame, palette: Palette) -> Chart:
             alt.YOffset("variant:N", sort=in_order(table["variant"])),
             _method_color(table),
         )
-        x = {"title": label, "scale": {"zero": not show_names}}
+        x: dict[str, Any] = {"title": label, "scale": {"zero": not show_names}}
         marks = base.mark_rule().encode(alt.X("low:Q", **x), alt.X2("high:Q")) + base.mark_circle(
             size=60, opacity=1
-        ).encode(alt.X("mean:Q", **x), tooltip=["dataset:N", "variant:N", "mean:Q"])
+        ).encode(alt.X("mean:Q", **x), tooltip=tips("dataset:N", "variant:N", "mean:Q"))
         height = table["dataset"].nunique() * (11 * table["variant"].nunique() + 12)
         return marks.properties(width=300, height=height)
 
@@ -64,7 +66,7 @@ def convergence_chart(traces: pd.DataFrame, palette: Palette) -> Chart:
             alt.Y("merit:Q", title="Best merit so far", scale={"zero": False}),
             _method_color(table),
             alt.Detail("variant:N"),
-            tooltip=["variant:N", "evaluations:Q", "merit:Q"],
+            tooltip=tips("variant:N", "evaluations:Q", "merit:Q"),
         )
     )
     return panels(lines.properties(width=270, height=190), table)
@@ -87,7 +89,7 @@ def frequency_chart(chosen: pd.DataFrame, palette: Palette) -> Chart:
             ).axis(grid=True, tickBand="extent"),
             alt.YOffset("variant:N"),
             _method_color(table),
-            tooltip=["variant:N", "feature:N", "frequency:Q"],
+            tooltip=tips("variant:N", "feature:N", "frequency:Q"),
         )
     )
     return panels(points.properties(width=220, height=300), table, "dataset")
@@ -125,7 +127,7 @@ def _draw_groups(members: pd.DataFrame) -> Chart:
         alt.Color("predominant:N", scale={"domain": leaders, "scheme": "tableau10"}, legend=None),
         size=alt.when(alt.datum.leads).then(alt.value(420)).otherwise(alt.value(70)),
         strokeWidth=alt.when(alt.datum.is_top).then(alt.value(3)).otherwise(alt.value(0)),
-        tooltip=["feature:N", "predominant:N", "relevance:Q", "frequency:Q"],
+        tooltip=tips("feature:N", "predominant:N", "relevance:Q", "frequency:Q"),
     )
     names = base.transform_filter(alt.datum.leads | alt.datum.is_top).mark_text(
         dy=-18, fontSize=11, color=INK, limit=130
@@ -147,7 +149,7 @@ def estimate_chart(estimates: pd.DataFrame, palette: Palette) -> Chart:
 
     def intervals(measure: str, rows: pd.DataFrame) -> Chart:
         is_count = measure == "n_local_optima"
-        x = {
+        x: dict[str, Any] = {
             "title": f"Estimated {'local optima' if is_count else measure}",
             "scale": {"type": "symlog"} if is_count else {"zero": False},
             "axis": {"format": ".2~g", "tickCount": 3},
@@ -157,7 +159,7 @@ def estimate_chart(estimates: pd.DataFrame, palette: Palette) -> Chart:
         )
         rules = base.mark_rule().encode(alt.X("low:Q", **x), alt.X2("high:Q"))
         points = base.mark_circle(size=60, opacity=1).encode(
-            alt.X("estimate:Q", **x), tooltip=["title:N", "estimate:Q", "low:Q", "high:Q"]
+            alt.X("estimate:Q", **x), tooltip=tips("title:N", "estimate:Q", "low:Q", "high:Q")
         )
         return (rules + points).properties(width=200, height=alt.Step(26))
 

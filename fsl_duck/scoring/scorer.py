@@ -30,14 +30,14 @@ class FoldScores(NamedTuple):
 
 
 @cache
-def _thread_pools(estimator_type: type) -> ThreadpoolController:
+def _thread_pools(estimator_name: str) -> ThreadpoolController:
     """Find the loaded thread pools once a kind of estimator: each may bring its own library."""
     return ThreadpoolController()
 
 
 def _one_thread(recipe: Recipe) -> AbstractContextManager[Any]:
     # scikit-learn's kNN resolves distance ties differently on two threads.
-    return _thread_pools(type(recipe.estimator)).limit(limits=1)
+    return _thread_pools(repr(type(recipe.estimator))).limit(limits=1)
 
 
 class Scorer:
@@ -84,7 +84,7 @@ class Scorer:
             scores = [_score_table(nothing, self.recipe, split) for split in self.splits]
         except FslDuckError:
             return None
-        return float(rounded(np.mean(scores), self.unit))
+        return float(rounded(np.asarray(np.mean(scores)), self.unit))
 
     def engine(self, fitter: Fitter | None = None) -> Engine | None:
         """Return the engine that serves a fold, by default the first."""

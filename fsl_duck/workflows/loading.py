@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from fsl_duck.text import plural
 from fsl_duck.warehouse.connection import LockedError, has_content, reading
 from fsl_duck.warehouse.datasets import Dataset, find_dataset, has_cells, read_dataset
 
-Data = str | Path | pd.DataFrame
+Data: TypeAlias = str | Path | pd.DataFrame
 BRIEF_WAIT = 3.0
 
 

@@ -57,7 +57,9 @@ def _share_params(
     params = settings.get("params")
     if not params or len(models) == 1:
         return [settings] * len(models)
-    known = [{} if m == CFS else make_estimator(m, {}, regression).get_params() for m in models]
+    known: list[Any] = [
+        {} if m == CFS else make_estimator(m, {}, regression).get_params() for m in models
+    ]
     for name in params:
         if not any(name in names for names in known):
             raise unknown("parameter", name, {each for names in known for each in names})

@@ -84,7 +84,7 @@ def verify(
     """Return a status for each landscape, and for any dataset whose rows are damaged."""
     if sample is not None and sample < 1:
         raise FslDuckError(f"--sample is {sample}. Give 1 or more.")
-    rows = []
+    rows: list[tuple[str | None, ...]] = []
     with reading(path) as db:
         chosen = landscapes.select_landscapes(db, datasets, models)
         for name in datasets or db.column("select dataset from datasets"):

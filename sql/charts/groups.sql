@@ -35,12 +35,14 @@ select members.*
 from members
 inner join leaders
     on members.selection_id = leaders.selection_id and members.predominant = leaders.predominant
-qualify row_number() over (
-    partition by members.selection_id, members.predominant
-    order by
-        members.feature = members.predominant desc,
-        members.frequency desc,
-        members.uncertainty desc,
-        members.feature asc
-) <= 25
-order by members.selection_id asc, members.relevance desc, members.feature asc, members.predominant asc;
+qualify
+    row_number() over (
+        partition by members.selection_id, members.predominant
+        order by
+            members.feature = members.predominant desc,
+            members.frequency desc,
+            members.uncertainty desc,
+            members.feature asc
+    ) <= 25
+order by
+    members.selection_id asc, members.relevance desc, members.feature asc, members.predominant asc;

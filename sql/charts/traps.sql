@@ -8,4 +8,8 @@ select
     )
 from chosen
 inner join search_traps on chosen.landscape_id = search_traps.landscape_id
-order by chosen.place, search_traps.n_runs desc, search_traps.regret, search_traps.final_mask;
+order by
+    chosen.place asc,
+    search_traps.n_runs desc,
+    search_traps.regret asc,
+    search_traps.final_mask asc;

@@ -4,8 +4,9 @@ select
     landscapes.dataset,
     landscapes.model,
     stored_sizes.* exclude (landscape_id),
-    landscapes.kept || list_filter(
-        landscapes.feature_names, lambda feature, i: (stored_sizes.best_mask >> (i - 1)) & 1 = 1
+    landscapes.kept || list_select(
+        landscapes.feature_names,
+        list_filter(range(1, 25), lambda i: (stored_sizes.best_mask >> (i - 1)) & 1 = 1)
     ) as features
 from stored_sizes
 inner join landscapes on stored_sizes.landscape_id = landscapes.landscape_id;

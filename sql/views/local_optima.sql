@@ -4,8 +4,9 @@ select
     landscapes.dataset,
     landscapes.model,
     stored_optima.* exclude (landscape_id),
-    landscapes.kept || list_filter(
-        landscapes.feature_names, lambda feature, i: (stored_optima.optimum_id >> (i - 1)) & 1 = 1
+    landscapes.kept || list_select(
+        landscapes.feature_names,
+        list_filter(range(1, 25), lambda i: (stored_optima.optimum_id >> (i - 1)) & 1 = 1)
     ) as features
 from stored_optima
 inner join landscapes on stored_optima.landscape_id = landscapes.landscape_id;

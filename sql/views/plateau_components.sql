@@ -94,10 +94,11 @@ spreading (landscape_id, root, label, moved) as (
         on links.landscape_id = linked.landscape_id and links.other_root = linked.root
     inner join spreading as shortcut
         on linked.landscape_id = shortcut.landscape_id and linked.label = shortcut.root
-    where linked.landscape_id in (
-        select unsettled.landscape_id from spreading as unsettled
-        where unsettled.moved
-    )
+    where
+        linked.landscape_id in (
+            select unsettled.landscape_id from spreading as unsettled
+            where unsettled.moved
+        )
     group by links.landscape_id, links.root
 ),
 

@@ -5,8 +5,9 @@ select
     landscapes.model,
     fitness.mask,
     (bit_count(fitness.mask) + len(landscapes.kept))::integer as size,
-    landscapes.kept || list_filter(
-        landscapes.feature_names, lambda feature, i: (fitness.mask >> (i - 1)) & 1 = 1
+    landscapes.kept || list_select(
+        landscapes.feature_names,
+        list_filter(range(1, 25), lambda i: (fitness.mask >> (i - 1)) & 1 = 1)
     ) as features,
     fitness.fitness
 from fitness
