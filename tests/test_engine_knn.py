@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for, knn, knn_routines
-from fsl_duck.scoring.engines.knn_neighbors import UNDECIDED
-from fsl_duck.scoring.engines.knn_screen import families_of, screen
+from fsl_duck.scoring.engines import engine_for, knn
+from fsl_duck.scoring.engines.knn import routines
+from fsl_duck.scoring.engines.knn.neighbors import UNDECIDED
+from fsl_duck.scoring.engines.knn.screen import families_of, screen
 
 # Where the tree fuses its arithmetic, subsets with a near tie are left to scikit-learn.
-ALL_PROVEN = float(knn_routines.tree_rounds_each_step())
+ALL_PROVEN = float(routines.tree_rounds_each_step())
 
 
 def grid_fold(seed, n_train, n_test, n_columns, n_levels=3, step=1.0, shift=0.0, n_classes=3):
@@ -120,15 +121,15 @@ def test_the_screen_decides_exactly_the_votes_that_ties_cannot_change(seed, k):
 
 
 def test_rounded_ties_are_deferred_where_the_tree_rounds_otherwise(monkeypatch):
-    monkeypatch.setattr(knn_routines, "tree_rounds_each_step", lambda: False)
+    monkeypatch.setattr(routines, "tree_rounds_each_step", lambda: False)
     fold = grid_fold(7, 100, 30, 3, step=np.array([1, 1, 0.1]))
     assert check_engine(KNeighborsClassifier(), fold, [1, 2, 3]) == 1
     assert check_engine(KNeighborsClassifier(), fold, [4, 5, 6, 7]) == 0
 
 
 def test_a_changed_or_missing_routine_is_not_called():
-    assert knn_routines._routine("utils._heap", "heap_push", "int", "double *, intp_t") is None
-    assert knn_routines._routine("utils._heap", "heap_pop", "int", "double *") is None
+    assert routines._routine("utils._heap", "heap_push", "int", "double *, intp_t") is None
+    assert routines._routine("utils._heap", "heap_pop", "int", "double *") is None
 
 
 @pytest.mark.parametrize(

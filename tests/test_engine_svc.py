@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for, svc, svc_kernel
-from fsl_duck.scoring.engines.svc_lanes import power_of_two
+from fsl_duck.scoring.engines import engine_for, svc
+from fsl_duck.scoring.engines.simd.svc_lanes import power_of_two
+from fsl_duck.scoring.engines.svc import kernel
 
 MASKS = np.arange(1, 64, 3)
 
@@ -97,7 +98,7 @@ def test_decisions_of_zero_fall_as_in_libsvm():
 def test_exp_is_within_the_bound_that_the_proof_uses():
     exponents = np.random.default_rng(0).uniform(-900, 1, 10_000)
     error = np.abs(power_of_two(8)(exponents) / np.exp2(exponents) - 1).max()
-    assert error < 3 * 0.174**9 / math.factorial(9) < svc_kernel.EXP2_ERROR
+    assert error < 3 * 0.174**9 / math.factorial(9) < kernel.EXP2_ERROR
 
 
 def test_high_bits_pinned_columns_and_many_seeds():

@@ -8,7 +8,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import dt, engine_for, rf, tree_table
+from fsl_duck.scoring.engines import engine_for
+from fsl_duck.scoring.engines.trees import dt, rf
+from fsl_duck.scoring.engines.trees import table as node_table
 
 both_models = pytest.mark.parametrize(
     "model", [DecisionTreeClassifier(), RandomForestClassifier(4)], ids=["dt", "rf"]
@@ -114,7 +116,7 @@ def test_results_depend_on_neither_company_nor_memory(engine, model, monkeypatch
     alone = [engine.tally(model, fold, mask[None], seeds).counts[0] for mask in masks]
     assert np.array_equal(engine.tally(model, fold, masks, seeds).counts, alone)
 
-    monkeypatch.setattr(tree_table, "TABLE_BYTES", 40_000)
+    monkeypatch.setattr(node_table, "TABLE_BYTES", 40_000)
     monkeypatch.setattr(rf, "VOTE_BYTES", 30_000)
     cramped = engine.tally(model, fold, masks, seeds)
     assert cramped.proven.all()
@@ -122,7 +124,7 @@ def test_results_depend_on_neither_company_nor_memory(engine, model, monkeypatch
 
 
 def test_a_tree_too_large_for_the_table_is_deferred(monkeypatch):
-    monkeypatch.setattr(tree_table, "TABLE_BYTES", 4000)
+    monkeypatch.setattr(node_table, "TABLE_BYTES", 4000)
     fold = folds_of(generated_table("constant", n_rows=200))[0]
     assert check_engine(DecisionTreeClassifier(), fold, [1, 2]) == 0.5
 

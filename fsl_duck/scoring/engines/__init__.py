@@ -16,8 +16,8 @@ HITS, PREDICTED = 0, 1
 _MODULES = {
     "GaussianNB": "nb",
     "KNeighborsClassifier": "knn",
-    "DecisionTreeClassifier": "dt",
-    "RandomForestClassifier": "rf",
+    "DecisionTreeClassifier": "trees.dt",
+    "RandomForestClassifier": "trees.rf",
     "SVC": "svc",
     "LogisticRegression": "lr",
 }

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from fsl_duck.scoring.engines.knn_neighbors import (
+from fsl_duck.scoring.engines.knn.neighbors import (
     LANES,
     Neighbors,
     Queries,
@@ -18,8 +18,8 @@ from fsl_duck.scoring.engines.knn_neighbors import (
     offer,
     open_question,
 )
-from fsl_duck.scoring.engines.knn_routines import AS_IS, ROW_MAJOR, TRANSPOSED, dot, gemm
-from fsl_duck.scoring.engines.nb_lanes import inlined
+from fsl_duck.scoring.engines.knn.routines import AS_IS, ROW_MAJOR, TRANSPOSED, dot, gemm
+from fsl_duck.scoring.engines.simd.nb_lanes import inlined
 
 
 class Part(NamedTuple):

@@ -11,17 +11,17 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, only_changes
-from fsl_duck.scoring.engines.lr_exact import (
+from fsl_duck.scoring.engines.lr.exact import (
     Settings,
     exact_scores,
     fit_exactly,
     opening_slopes,
     rounds_like_scikit_learn,
 )
-from fsl_duck.scoring.engines.lr_loss import Problem, in_blocks
-from fsl_duck.scoring.engines.lr_replay import NOISE, Task, replay
-from fsl_duck.scoring.engines.svc_lanes import WIDTH, aligned
-from fsl_duck.scoring.engines.svc_tally import is_between, is_ordinary, tally_each
+from fsl_duck.scoring.engines.lr.loss import Problem, in_blocks
+from fsl_duck.scoring.engines.lr.replay import NOISE, Task, replay
+from fsl_duck.scoring.engines.one_by_one import is_between, is_ordinary, tally_each
+from fsl_duck.scoring.engines.simd.svc_lanes import WIDTH, aligned
 
 _MOST_GAPS = 2**13
 _PATIENCE = 4

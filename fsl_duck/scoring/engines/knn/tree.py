@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from fsl_duck.scoring.engines.knn_neighbors import (
+from fsl_duck.scoring.engines.knn.neighbors import (
     LANES,
     Neighbors,
     Queries,
@@ -18,8 +18,8 @@ from fsl_duck.scoring.engines.knn_neighbors import (
     offer,
     open_question,
 )
-from fsl_duck.scoring.engines.knn_routines import partition
-from fsl_duck.scoring.engines.nb_lanes import inlined, lane_sum, load, repeat, store
+from fsl_duck.scoring.engines.knn.routines import partition
+from fsl_duck.scoring.engines.simd.nb_lanes import inlined, lane_sum, load, repeat, store
 
 # Boxes and points are padded with zeros to a multiple of this many columns.
 BOX_LANES = 4

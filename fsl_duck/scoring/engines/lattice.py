@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.nb_lanes import inlined
+from fsl_duck.scoring.engines.simd.nb_lanes import inlined
 
 UNFINISHED = -1
 

@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.knn_neighbors import LANES, UNDECIDED
-from fsl_duck.scoring.engines.nb_lanes import as_bits, count_bits, inlined, load, lowest_bit, repeat
+from fsl_duck.scoring.engines.knn.neighbors import LANES, UNDECIDED
+from fsl_duck.scoring.engines.simd.nb_lanes import (
+    as_bits,
+    count_bits,
+    inlined,
+    load,
+    lowest_bit,
+    repeat,
+)
 
 # The k-th distance is first bounded by the k-th of the lanes' minima.
 MOST_NEIGHBORS = LANES

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from fsl_duck.scoring.engines.tree_compiling import Pointer, compiles
+from fsl_duck.scoring.engines.simd.compiling import Pointer, compiles
 
 WIDTH = 8
 

@@ -7,8 +7,8 @@ from numba import njit
 from numba.extending import register_jitable
 
 from fsl_duck.scoring.engines import HITS, PREDICTED
-from fsl_duck.scoring.engines.nb_lanes import as_bits, inlined, load, repeat, store, where
-from fsl_duck.scoring.engines.nb_lattice import UNFINISHED, step_at
+from fsl_duck.scoring.engines.lattice import UNFINISHED, step_at
+from fsl_duck.scoring.engines.simd.nb_lanes import as_bits, inlined, load, repeat, store, where
 
 EPSILON = 2.0**-52
 

@@ -6,8 +6,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.knn_routines import heap_push
-from fsl_duck.scoring.engines.nb_lanes import as_bits, inlined, load, lowest_bit, repeat
+from fsl_duck.scoring.engines.knn.routines import heap_push
+from fsl_duck.scoring.engines.simd.nb_lanes import as_bits, inlined, load, lowest_bit, repeat
 
 # Distances are computed and compared this many at once. Their arrays need as many spare cells.
 LANES = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsl_duck.scoring.engines.tree_compiling import (
+from fsl_duck.scoring.engines.simd.compiling import (
     Pointer,
     either,
     inlined,
@@ -11,18 +11,7 @@ from fsl_duck.scoring.engines.tree_compiling import (
     signed,
     span,
 )
-from fsl_duck.scoring.engines.tree_cuts import NO_CUT, UNSEARCHED, Columns
-from fsl_duck.scoring.engines.tree_data import (
-    FEATURE_THRESHOLD,
-    RAND_R_MAX,
-    Limits,
-    Ranked,
-    Rows,
-    cell_of,
-    label_of,
-    weight_of,
-)
-from fsl_duck.scoring.engines.tree_lanes import (
+from fsl_duck.scoring.engines.simd.lanes import (
     WIDTH,
     greater,
     largest,
@@ -31,6 +20,17 @@ from fsl_duck.scoring.engines.tree_lanes import (
     spread,
     store,
     where,
+)
+from fsl_duck.scoring.engines.trees.cuts import NO_CUT, UNSEARCHED, Columns
+from fsl_duck.scoring.engines.trees.data import (
+    FEATURE_THRESHOLD,
+    RAND_R_MAX,
+    Limits,
+    Ranked,
+    Rows,
+    cell_of,
+    label_of,
+    weight_of,
 )
 
 NO_COLUMN = -1

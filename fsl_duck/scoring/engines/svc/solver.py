@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_kernel import Kernel, make_room, values_against
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     OFFSETS,
     WIDTH,
     Lanes,
@@ -30,6 +29,7 @@ from fsl_duck.scoring.engines.svc_lanes import (
     spread,
     store,
 )
+from fsl_duck.scoring.engines.svc.kernel import Kernel, make_room, values_against
 
 SHRINK_PERIOD = 1000
 _LEAST_CURVATURE = 1e-12

@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_kernel import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
+    WIDTH,
+    entry_point,
+    inlined,
+    keep_apart,
+    load,
+    multiply_add,
+    outlined,
+    pasted,
+    store,
+)
+from fsl_duck.scoring.engines.svc.kernel import (
     ROUNDING,
     Cache,
     Kernel,
@@ -17,18 +28,7 @@ from fsl_duck.scoring.engines.svc_kernel import (
     predicting_value,
     relative_error,
 )
-from fsl_duck.scoring.engines.svc_lanes import (
-    WIDTH,
-    entry_point,
-    inlined,
-    keep_apart,
-    load,
-    multiply_add,
-    outlined,
-    pasted,
-    store,
-)
-from fsl_duck.scoring.engines.svc_solver import Dual, pair_of, row_at, solve
+from fsl_duck.scoring.engines.svc.solver import Dual, pair_of, row_at, solve
 
 BLOCK = 224
 _LARGEST_MATRIX = 4096

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     WIDTH,
     aligned,
     inlined,

@@ -6,9 +6,9 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import HITS, PREDICTED, Tallies, only_changes
-from fsl_duck.scoring.engines.tree_compiling import either, inlined, kernel, pointer, signed
-from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
-from fsl_duck.scoring.engines.tree_data import (
+from fsl_duck.scoring.engines.simd.compiling import either, inlined, kernel, pointer, signed
+from fsl_duck.scoring.engines.trees.cuts import DOUBTFUL
+from fsl_duck.scoring.engines.trees.data import (
     PARAMETERS,
     can_replay,
     first_state,
@@ -17,8 +17,8 @@ from fsl_duck.scoring.engines.tree_data import (
     root_entries,
     sorted_labels,
 )
-from fsl_duck.scoring.engines.tree_nodes import NO_COLUMN
-from fsl_duck.scoring.engines.tree_table import (
+from fsl_duck.scoring.engines.trees.nodes import NO_COLUMN
+from fsl_duck.scoring.engines.trees.table import (
     UNLISTED,
     Table,
     add_children,

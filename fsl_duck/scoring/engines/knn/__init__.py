@@ -14,13 +14,14 @@ from sklearn import get_config
 from threadpoolctl import ThreadpoolController
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.scoring.engines import Tallies, count_predictions, knn_routines, only_changes
-from fsl_duck.scoring.engines.knn_ballot import MOST_NEIGHBORS
-from fsl_duck.scoring.engines.knn_brute import search_brute_force
-from fsl_duck.scoring.engines.knn_neighbors import UNDECIDED, Queries
-from fsl_duck.scoring.engines.knn_screen import families_of, screen
-from fsl_duck.scoring.engines.knn_tree import search_trees
-from fsl_duck.scoring.engines.nb_lattice import narrowed, total_over_columns
+from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
+from fsl_duck.scoring.engines.knn import routines
+from fsl_duck.scoring.engines.knn.ballot import MOST_NEIGHBORS
+from fsl_duck.scoring.engines.knn.brute import search_brute_force
+from fsl_duck.scoring.engines.knn.neighbors import UNDECIDED, Queries
+from fsl_duck.scoring.engines.knn.screen import families_of, screen
+from fsl_duck.scoring.engines.knn.tree import search_trees
+from fsl_duck.scoring.engines.lattice import narrowed, total_over_columns
 
 CHUNK = 256
 
@@ -42,7 +43,7 @@ PREDICTIONS_AT_ONCE = 2**22
 def covers(estimator: Any, fold: Fold) -> bool:
     k, leaf_size = estimator.n_neighbors, estimator.leaf_size
     return (
-        knn_routines.FOUND
+        routines.FOUND
         and get_config()["enable_cython_pairwise_dist"]
         and only_changes(estimator, "n_neighbors", "algorithm", "leaf_size", "metric")
         and estimator.algorithm in ("auto", "kd_tree", "brute")
@@ -81,7 +82,7 @@ def _predict(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
         screen(fold, by_column, families, brute_force, k, predictions)
 
     left = predictions.min(axis=1) == UNDECIDED
-    by_tree = left & ~brute_force & (exact | knn_routines.tree_rounds_each_step())
+    by_tree = left & ~brute_force & (exact | routines.tree_rounds_each_step())
     queries = Queries(fold, masks, exact, k, predictions)
     if by_tree.any():
         n_levels = int(np.log2(max(1, (len(fold.x_train) - 1) / estimator.leaf_size)) + 1)

@@ -13,8 +13,8 @@ import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.nb_kernel import Gaussians, count_winners
-from fsl_duck.scoring.engines.nb_lattice import narrowed, plan_walk, total_over_columns
+from fsl_duck.scoring.engines.lattice import narrowed, plan_walk, total_over_columns
+from fsl_duck.scoring.engines.nb.kernel import Gaussians, count_winners
 
 CHUNK = 8192
 

@@ -9,17 +9,17 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, only_changes
-from fsl_duck.scoring.engines.svc_kernel import Cache
-from fsl_duck.scoring.engines.svc_lanes import aligned, padded
-from fsl_duck.scoring.engines.svc_machine import (
+from fsl_duck.scoring.engines.one_by_one import is_between, is_ordinary, tally_each
+from fsl_duck.scoring.engines.simd.svc_lanes import aligned, padded
+from fsl_duck.scoring.engines.svc.kernel import Cache
+from fsl_duck.scoring.engines.svc.machine import (
     BLOCK,
     Machine,
     Workspace,
     fit_and_predict,
     take_columns,
 )
-from fsl_duck.scoring.engines.svc_solver import SHRINK_PERIOD, Dual
-from fsl_duck.scoring.engines.svc_tally import is_between, is_ordinary, tally_each
+from fsl_duck.scoring.engines.svc.solver import SHRINK_PERIOD, Dual
 
 CACHE_CELLS = 2**26
 _MOST_CLASSES = 256

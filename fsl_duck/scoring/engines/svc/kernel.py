@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     WIDTH,
     differ_as_float32,
     inlined,

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.knn_ballot import (
+from fsl_duck.scoring.engines.knn.ballot import (
     WORD,
     Ballot,
     blank_ballot,
@@ -20,9 +20,9 @@ from fsl_duck.scoring.engines.knn_ballot import (
     kth_minimum,
     vote,
 )
-from fsl_duck.scoring.engines.knn_neighbors import LANES
-from fsl_duck.scoring.engines.nb_lanes import inlined, load, repeat, store
-from fsl_duck.scoring.engines.nb_lattice import UNFINISHED, plan_walk, step_at
+from fsl_duck.scoring.engines.knn.neighbors import LANES
+from fsl_duck.scoring.engines.lattice import UNFINISHED, plan_walk, step_at
+from fsl_duck.scoring.engines.simd.nb_lanes import inlined, load, repeat, store
 
 MINOR_BITS = 4
 ABSENT = -1

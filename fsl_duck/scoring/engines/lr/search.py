@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_lanes import inlined, keep_apart, outlined
+from fsl_duck.scoring.engines.simd.svc_lanes import inlined, keep_apart, outlined
 
 _DECREASE, _FLATNESS, _NARROWEST = 1e-3, 0.9, 0.1
 LONGEST_STEP = 1e9

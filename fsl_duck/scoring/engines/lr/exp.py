@@ -11,7 +11,7 @@ from decimal import Context, Decimal, localcontext
 
 import numpy as np
 
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     ROUNDER,
     WIDTH,
     Lanes,

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.tree_compiling import Pointer, either, inlined, pointer, signed, span
-from fsl_duck.scoring.engines.tree_cuts import (
+from fsl_duck.scoring.engines.simd.compiling import Pointer, either, inlined, pointer, signed, span
+from fsl_duck.scoring.engines.trees.cuts import (
     NO_CUT,
     UNSEARCHED,
     Columns,
@@ -17,8 +17,8 @@ from fsl_duck.scoring.engines.tree_cuts import (
     search,
     workspace_for,
 )
-from fsl_duck.scoring.engines.tree_data import Limits, Ranked, Rows, cell_of, label_of, limits_of
-from fsl_duck.scoring.engines.tree_nodes import (
+from fsl_duck.scoring.engines.trees.data import Limits, Ranked, Rows, cell_of, label_of, limits_of
+from fsl_duck.scoring.engines.trees.nodes import (
     NO_COLUMN,
     class_run,
     divide,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fsl_duck.scoring.engines.lr_loss import Problem, loss_and_gradient, score
-from fsl_duck.scoring.engines.lr_search import (
+from fsl_duck.scoring.engines.lr.loss import Problem, loss_and_gradient, score
+from fsl_duck.scoring.engines.lr.search import (
     LONGEST_STEP,
     Trial,
     advance,
@@ -19,7 +19,7 @@ from fsl_duck.scoring.engines.lr_search import (
     begin,
     is_acceptable,
 )
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     WIDTH,
     inlined,
     keep_apart,

@@ -11,9 +11,9 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.tree_compiling import Pointer, inlined, kernel, pointer, signed, span
-from fsl_duck.scoring.engines.tree_cuts import DOUBTFUL
-from fsl_duck.scoring.engines.tree_data import (
+from fsl_duck.scoring.engines.simd.compiling import Pointer, inlined, kernel, pointer, signed, span
+from fsl_duck.scoring.engines.trees.cuts import DOUBTFUL
+from fsl_duck.scoring.engines.trees.data import (
     PARAMETERS,
     RAND_R_MAX,
     Ranked,
@@ -29,8 +29,8 @@ from fsl_duck.scoring.engines.tree_data import (
     sorted_labels,
     weight_of,
 )
-from fsl_duck.scoring.engines.tree_nodes import NO_COLUMN, class_run, divide, is_leaf, is_pure
-from fsl_duck.scoring.engines.tree_table import (
+from fsl_duck.scoring.engines.trees.nodes import NO_COLUMN, class_run, divide, is_leaf, is_pure
+from fsl_duck.scoring.engines.trees.table import (
     UNLISTED,
     Table,
     add_children,

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.tree_compiling import inlined, span
-from fsl_duck.scoring.engines.tree_lanes import WIDTH
+from fsl_duck.scoring.engines.simd.compiling import inlined, span
+from fsl_duck.scoring.engines.simd.lanes import WIDTH
 
 # scikit-learn never cuts between two float32 values that are no further apart than this.
 FEATURE_THRESHOLD = np.float32(1e-7)

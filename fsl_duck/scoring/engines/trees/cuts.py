@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from fsl_duck.scoring.engines.tree_compiling import (
+from fsl_duck.scoring.engines.simd.compiling import (
     Pointer,
     either,
     inlined,
@@ -19,14 +19,7 @@ from fsl_duck.scoring.engines.tree_compiling import (
     signed,
     span,
 )
-from fsl_duck.scoring.engines.tree_data import (
-    FEATURE_THRESHOLD,
-    Ranked,
-    cell_of,
-    label_of,
-    weight_of,
-)
-from fsl_duck.scoring.engines.tree_lanes import (
+from fsl_duck.scoring.engines.simd.lanes import (
     WIDTH,
     floats,
     largest,
@@ -37,6 +30,13 @@ from fsl_duck.scoring.engines.tree_lanes import (
     store,
     where,
     with_lane,
+)
+from fsl_duck.scoring.engines.trees.data import (
+    FEATURE_THRESHOLD,
+    Ranked,
+    cell_of,
+    label_of,
+    weight_of,
 )
 
 NO_CUT, UNSEARCHED = -np.inf, np.inf

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from fsl_duck.scoring.engines.lr_exp import exponentiate, library_doubt
-from fsl_duck.scoring.engines.lr_replay import LEAST_PROGRESS, MEMORY
-from fsl_duck.scoring.engines.svc_lanes import (
+from fsl_duck.scoring.engines.lr.exp import exponentiate, library_doubt
+from fsl_duck.scoring.engines.lr.replay import LEAST_PROGRESS, MEMORY
+from fsl_duck.scoring.engines.simd.svc_lanes import (
     WIDTH,
     aligned,
     entry_point,

@@ -1,0 +1,1 @@
+"""What the engines need of numba beyond plain loops: vector values and small helpers."""

@@ -1,0 +1,1 @@
+"""The decision-tree and random-forest engines, and the tree code that they share."""
