@@ -108,7 +108,7 @@ def analyze(
     model: Label = None,
     format: Output = Format.TABLE,
 ) -> None:
-    """Measure finished landscapes: optima, basins, networks and features.
+    """Measure optima, basins, networks and features.
 
     Example: fsl-duck analyze --dataset wine
     """
@@ -128,7 +128,7 @@ def search(
     seed: Annotated[int, typer.Option(help="Seed of those runs.")] = 0,
     format: Output = Format.TABLE,
 ) -> None:
-    """Replay searches on stored scores, and count how often they find the best.
+    """Count how often searches find the best subset.
 
     Example: fsl-duck search --algorithm ga --algorithm pgss
     """
@@ -151,9 +151,10 @@ def assess(
     format: Output = Format.TABLE,
     **options: Any,
 ) -> None:
-    """Say what a best score is worth: nested estimate, permutation null, stability.
+    """Say what a best score is worth.
 
-    Each fold, shuffle and reshuffle enumerates the landscape once more.
+    Gives a nested estimate, a permutation null, and the winner's stability. Each
+    fold, shuffle and reshuffle enumerates the landscape once more.
 
     Example: fsl-duck assess wine --model nb
     """
@@ -186,7 +187,9 @@ def paper(
     format: Output = Format.TABLE,
     **options: Any,
 ) -> None:
-    """Run the studies of both papers, cheapest first, and compare with their figures.
+    """Reproduce the two papers.
+
+    Runs the cheapest work first, resumes, and compares with the published figures.
 
     Example: fsl-duck paper --models nb,dt --time-limit 10m
     """

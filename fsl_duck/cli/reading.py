@@ -26,7 +26,9 @@ def best(
     model: Label = None,
     format: Output = Format.TABLE,
 ) -> None:
-    """List the best subsets, the best of each size, and the smallest within one standard error.
+    """List the best subsets.
+
+    Also the best of each size, and the smallest within one standard error of the best.
 
     Example: fsl-duck best wine --model knn
     """
@@ -41,7 +43,9 @@ def explain(
     model: Label = None,
     format: Output = Format.TABLE,
 ) -> None:
-    """Show each feature's Shapley value, mean effect and share of the optima.
+    """Show what each feature is worth.
+
+    Its Shapley value, the mean effect of adding it, and how often it is in an optimum.
 
     Example: fsl-duck explain wine --model nb
     """

@@ -32,7 +32,9 @@ def export(
         str, typer.Option(help="For GraphML: lon, monotonic-lon or cm-lon.")
     ] = "lon",
 ) -> None:
-    """Write a compact copy to share, tables as Parquet or CSV, or a network as GraphML.
+    """Write a compact copy to share.
+
+    Or write tables as Parquet or CSV, or a network as GraphML.
 
     Example: fsl-duck export for-review.duckdb --dataset wine --no-data
     """
@@ -70,7 +72,9 @@ def verify(
     ] = None,
     format: Output = Format.TABLE,
 ) -> None:
-    """Check completeness, duplicates and a sample of scores against scikit-learn.
+    """Check the stored scores.
+
+    Finds missing and duplicate subsets, and scores a sample again with scikit-learn.
 
     Example: fsl-duck verify --dataset wine --sample 100
     """

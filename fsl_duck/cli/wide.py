@@ -34,7 +34,7 @@ def select(
     format: Output = Format.TABLE,
     **options: Any,
 ) -> None:
-    """Choose features from a table of any width, with a held-out accuracy.
+    """Choose features from wide data, with a held-out accuracy.
 
     Example: fsl-duck select breast_cancer --method pgss --method ss
     """

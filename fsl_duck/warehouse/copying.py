@@ -20,6 +20,7 @@ from fsl_duck.warehouse.connection import (
     reading,
 )
 from fsl_duck.warehouse.datasets import require_dataset
+from fsl_duck.warehouse.landscapes import all_landscapes
 
 SOURCE = "origin"
 TABLE_FORMATS = ("parquet", "csv")
@@ -43,8 +44,13 @@ def _export_warehouse(path: Path, out: Path, datasets: Sequence[str], with_data:
     with reading(path) as db:
         for name in datasets:
             require_dataset(db, name)
+        chosen = [each for each in all_landscapes(db) if not datasets or each.dataset in datasets]
+    # Each table takes a block, so with DuckDB's large ones the least file is 9 MB. With small
+    # ones it does not compress floats, so they pay only for a small copy.
+    is_small = sum(each.n_subsets for each in chosen) < 200_000
+    mode = f"{WRITABLE}, block_size 32768" if is_small else WRITABLE
     with _staged(out) as staged:
-        with attached({MAIN: (staged, WRITABLE), SOURCE: (path, READ_ONLY)}) as db:
+        with attached({MAIN: (staged, mode), SOURCE: (path, READ_ONLY)}) as db:
             everything = db.column(f"select dataset from {SOURCE}.datasets")
             _copy(db, list(datasets or everything), [], with_data, with_data and not datasets)
         staged.rename(out)
