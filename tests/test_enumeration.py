@@ -46,6 +46,12 @@ def test_chunking_and_workers_change_nothing(model):
     assert score_landscape(scorer, Plan(model, 8, 0), Processes(2)).tolist() == whole.tolist()
 
 
+def test_long_tasks_are_split_so_that_many_workers_have_one():
+    assert Plan("rf", 4096, 0.05).size_for(8191, 5, 4) == 4096
+    assert Plan("rf", 4096, 0.05).size_for(8191, 5, 64) == 512
+    assert Plan("nb", 4096, 1e-6).size_for(8191, 5, 64) == 4096
+
+
 spans = st.builds(range, st.integers(0, 40), st.integers(0, 40))
 
 

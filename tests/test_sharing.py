@@ -169,6 +169,7 @@ def test_a_conflict_is_reported_and_changes_nothing(halves, change, message):
         ("delete from fitness where mask = 3", "missing"),
         ("insert into fitness from fitness where mask = 3", "duplicates"),
         ("update fitness set fitness = fitness - 0.01 where mask = 3", "mask 3 is stored as"),
+        ("update landscapes set protocol = '[]'", "protocol is damaged"),
         ("update dataset_cells set cells = list_reverse(cells) where position = 0", "stored rows"),
     ],
 )

@@ -212,7 +212,7 @@ CHARTS = {
     ),
     "convergence": ChartSpec(
         "Convergence",
-        "The search on all rows, a point for each round or step. A flat end means that more "
+        "The search on all rows, a point for each new best and each round. A flat end means that more "
         "rounds would add little.",
         "traces",
         "wide.convergence_chart",

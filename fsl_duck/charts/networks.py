@@ -21,7 +21,7 @@ def network_chart(
     )
 
 
-def seeded_layout(nodes: list, edges: list[tuple]) -> np.ndarray:
+def _seeded_layout(nodes: list, edges: list[tuple]) -> np.ndarray:
     """Return each node's place in the unit square. Heavier edges pull harder."""
     graph = nx.Graph()
     graph.add_nodes_from(nodes)
@@ -54,7 +54,7 @@ def _draw(network: pd.Series, size_label: str) -> Chart:
     side = 480 if network["is_alone"] else 220
     nodes = pd.DataFrame(list(network["nodes"])).set_index("id")
     edges = pd.DataFrame(list(network["edges"]), columns=["source", "target", "weight"])
-    nodes[["x", "y"]] = seeded_layout(list(nodes.index), list(edges.itertuples(index=False)))
+    nodes[["x", "y"]] = _seeded_layout(list(nodes.index), list(edges.itertuples(index=False)))
     lines = (
         plane(alt.Chart(place_ends(edges, nodes).round(3)))
         .mark_rule(color=MUTED, opacity=0.35)
@@ -69,7 +69,7 @@ def _draw(network: pd.Series, size_label: str) -> Chart:
         )
     )
     circles = (
-        plane(alt.Chart(nodes.sort_values("size", ascending=False)))
+        plane(alt.Chart(nodes.sort_values(["is_global", "size"], ascending=[True, False])))
         .mark_circle(opacity=1)
         .encode(
             alt.Size(

@@ -66,7 +66,8 @@ def panels(chart: Chart, table: pd.DataFrame, field: str = "panel", columns: int
     if len(values) == 1:
         return chart
     facet = alt.Facet(f"{field}:N", sort=values, title=None)
-    return chart.facet(facet, columns=columns).resolve_scale(x="independent", y="independent")
+    own = dict.fromkeys(("x", "y", "yOffset"), "independent")
+    return chart.facet(facet, columns=columns).resolve_scale(**own)
 
 
 def styled(chart: Chart) -> Chart:

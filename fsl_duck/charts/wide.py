@@ -1,11 +1,14 @@
 """Charts of selections and samples."""
 
+import math
+import textwrap
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from fsl_duck.charts.networks import place_ends, plane, seeded_layout
+from fsl_duck.charts.networks import place_ends, plane
 from fsl_duck.charts.style import INK, MUTED, Chart, Palette, in_order, panels, tips
 
 BASELINE = "all features"
@@ -104,9 +107,8 @@ def group_chart(members: pd.DataFrame, palette: Palette) -> Chart:
 def _draw_groups(members: pd.DataFrame) -> Chart:
     leaders = in_order(members["predominant"])
     # A feature in several groups takes the color of the one that it is closest to.
-    nodes = members.sort_values("uncertainty", ascending=False, kind="stable").drop_duplicates(
-        "feature"
-    )
+    closest_first = members.sort_values("uncertainty", ascending=False, kind="stable")
+    nodes = closest_first.drop_duplicates("feature")
     nodes = nodes.set_index("feature", drop=False)[
         ["feature", "predominant", "relevance", "frequency"]
     ]
@@ -116,31 +118,35 @@ def _draw_groups(members: pd.DataFrame) -> Chart:
         members["predominant"] != members["feature"], ["predominant", "feature", "uncertainty"]
     ]
     links = links.set_axis(["source", "target", "weight"], axis=1)
-    pulls = links[
-        links["source"].to_numpy() == nodes.loc[links["target"], "predominant"].to_numpy()
-    ]
-    nodes[["x", "y"]] = seeded_layout(list(nodes.index), list(pulls.itertuples(index=False)))
+    # Groups sit on a grid, and each one's members on a sunflower spiral around their leader.
+    side = math.ceil(math.sqrt(len(leaders)))
+    cell = nodes["predominant"].map(leaders.index)
+    turn = nodes.groupby("predominant").cumcount()
+    radius = (turn > 0) * np.sqrt((turn + 4) / 29) * 0.36 / side
+    nodes["x"] = ((cell % side + 0.5) / side + radius * np.cos(2.4 * turn)).round(3)
+    nodes["y"] = (1 - (cell // side + 0.5) / side + radius * np.sin(2.4 * turn)).round(3)
 
     lines = plane(alt.Chart(place_ends(links, nodes))).mark_rule(color=MUTED, opacity=0.2)
     base = plane(alt.Chart(nodes.reset_index(drop=True)))
     circles = base.mark_circle(opacity=1, stroke=INK).encode(
         alt.Color("predominant:N", scale={"domain": leaders, "scheme": "tableau10"}, legend=None),
-        size=alt.when(alt.datum.leads).then(alt.value(420)).otherwise(alt.value(70)),
-        strokeWidth=alt.when(alt.datum.is_top).then(alt.value(3)).otherwise(alt.value(0)),
+        size=alt.when(alt.datum.leads).then(alt.value(330)).otherwise(alt.value(45)),
+        strokeWidth=alt.when(alt.datum.is_top).then(alt.value(2.5)).otherwise(alt.value(0)),
         tooltip=tips("feature:N", "predominant:N", "relevance:Q", "frequency:Q"),
     )
-    names = base.transform_filter(alt.datum.leads | alt.datum.is_top).mark_text(
-        dy=-18, fontSize=11, color=INK, limit=130
+    names = base.transform_filter(alt.datum.leads).mark_text(
+        dy=-140 / side, fontSize=11, color=INK, limit=360 / side
     )
     first = members.iloc[0]
-    subtitle = (
+    subtitle = [
         f"{len(leaders)} of {first['n_groups']:,} groups and "
-        f"{len(nodes)} of {first['n_grouped']:,} relevant features; rings from {first['method']}"
-    )
+        f"{len(nodes)} of {first['n_grouped']:,} relevant features",
+        *textwrap.wrap(f"Most chosen by {first['method']}: {', '.join(top)}", 70),
+    ]
     return (
         lines.encode(alt.X2("x2:Q"), alt.Y2("y2:Q")) + circles + names.encode(alt.Text("feature:N"))
     ).properties(
-        width=420, height=380, title=alt.Title(first["dataset"], subtitle=subtitle, fontSize=12)
+        width=420, height=400, title=alt.Title(first["dataset"], subtitle=subtitle, fontSize=12)
     )
 
 
@@ -151,8 +157,10 @@ def estimate_chart(estimates: pd.DataFrame, palette: Palette) -> Chart:
         is_count = measure == "n_local_optima"
         x: dict[str, Any] = {
             "title": f"Estimated {'local optima' if is_count else measure}",
-            "scale": {"type": "symlog"} if is_count else {"zero": False},
-            "axis": {"format": ".2~g", "tickCount": 3},
+            "scale": {"type": "log", "domainMin": 1, "clamp": True}
+            if is_count
+            else {"zero": False},
+            "axis": {"format": "~s" if is_count else "", "tickCount": 3},
         }
         base = alt.Chart(rows[["title", "model", "estimate", "low", "high"]]).encode(
             alt.Y("title:N", title=None).axis(labels=measure == "neutrality"), palette.color(rows)

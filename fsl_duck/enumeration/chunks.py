@@ -1,9 +1,8 @@
 """Scoring chunks of masks on workers. A task is one chunk on one fold."""
 
 import pickle
-import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from fsl_duck.enumeration.plan import Plan, cut
+from fsl_duck.enumeration.plan import Plan, cut, timed_scores
 from fsl_duck.enumeration.workers import LOST_SCHEDULER, Workers
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import say
@@ -37,16 +36,15 @@ class _Result(NamedTuple):
 
 def score_chunks(
     scorer: Scorer,
-    ranges: Iterable[range],
+    ranges: list[range],
     plan: Plan,
     workers: Workers,
     advance: Callable[[float], None],
 ) -> Iterator[Chunk | None]:
     """Yield each chunk once its folds are in, and None at least every second in between."""
     n_folds = len(scorer.splits)
-    tasks = (
-        _Task(masks, fold) for masks in cut(ranges, plan.chunk_size) for fold in range(n_folds)
-    )
+    size = plan.size_for(sum(map(len, ranges)), n_folds, workers.backlog())
+    tasks = (_Task(masks, fold) for masks in cut(ranges, size) for fold in range(n_folds))
     retries: deque[_Task] = deque()
     running: dict[Future[_Result], _Task] = {}
     partial: dict[range, dict[int, _Result]] = {}
@@ -125,9 +123,8 @@ def _run(job: Scorer | bytes, masks: range, fold: int, expected: str) -> _Result
             "differ. Give the workers the same scikit-learn and platform."
         )
     scorer = _unpack(job) if isinstance(job, bytes) else job
-    started = time.perf_counter()
-    scores = scorer.fold_scores(fold, np.arange(masks.start, masks.stop))
-    return _Result(scores, time.perf_counter() - started, expected, libraries())
+    scores, seconds = timed_scores(scorer, fold, np.arange(masks.start, masks.stop))
+    return _Result(scores, seconds, expected, libraries())
 
 
 @lru_cache(maxsize=1)

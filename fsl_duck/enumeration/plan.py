@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numba.core import event
 
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import announce_compiling, say
 from fsl_duck.scoring.protocol import MAX_FEATURES
-from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.scoring.scorer import FoldScores, Scorer
 
 LARGEST_CHUNK = 1 << 16
 # A task is one chunk on one fold. Short tasks keep the bar moving and lose little to a kill.
@@ -27,6 +28,15 @@ class Plan(NamedTuple):
     engine: str
     chunk_size: int
     seconds_per_subset: float
+
+    def size_for(self, n_subsets: int, n_folds: int, n_tasks: int) -> int:
+        """Return the chunk size, smaller if that is needed to make `n_tasks` worthwhile tasks."""
+        size = self.chunk_size
+        while size > 1 and n_subsets / size * n_folds < n_tasks:
+            if size * self.seconds_per_subset / n_folds < _TASK_SECONDS / 2:
+                break
+            size //= 2
+        return size
 
 
 def check_width(name: str, n_features: int, remedy: str) -> None:
@@ -92,9 +102,16 @@ def _time_chunk(scorer: Scorer, size: int) -> float:
     # Every other high bit is set, so the subsets are of the landscape's typical size.
     start = 0x5555555555555555 % (1 << scorer.n_features) // size * size
     masks = np.arange(max(start, scorer.layout.first_mask), start + size)
+    return timed_scores(scorer, 0, masks)[1]
+
+
+def timed_scores(scorer: Scorer, fold: int, masks: np.ndarray) -> tuple[FoldScores, float]:
+    """Score masks on a fold. The seconds leave out compiling and loading kernels, paid once."""
+    preparing: list[float] = []
     started = time.perf_counter()
-    scorer.fold_scores(0, masks)
-    return time.perf_counter() - started
+    with event.install_timer("numba:compiler_lock", preparing.append):
+        scores = scorer.fold_scores(fold, masks)
+    return scores, time.perf_counter() - started - sum(preparing)
 
 
 def cut(ranges: Iterable[range], size: int) -> Iterator[range]:

@@ -7,6 +7,7 @@ from functools import cache
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe, digest_of
 from fsl_duck.scoring.models import CFS, DEFAULT_RUNS, is_built_in
 from fsl_duck.scoring.protocol import DEFAULT_FOLDS, Protocol, Split
@@ -99,8 +100,18 @@ def stored_protocol(
 
     A file is data: nothing that it names is ever imported. `splits` stand in for a splitter.
     """
-    record = json.loads(text)
-    if not is_built_in(record.get("model")) or not isinstance(record["scoring"], str):
+    try:
+        return _rebuild(json.loads(text), splits, changes)
+    except (json.JSONDecodeError, KeyError, TypeError) as error:
+        raise FslDuckError(
+            f"A stored protocol is damaged ({error!r}). Get a good copy of the warehouse."
+        ) from error
+
+
+def _rebuild(
+    record: dict[str, Any], splits: list[Split] | None, changes: dict[str, Any]
+) -> Protocol | None:
+    if not is_built_in(record["model"]) or not isinstance(record["scoring"], str):
         return None
     if record["model"] == CFS:
         return Protocol(CFS)

@@ -36,6 +36,7 @@ class ScatterSearch(ABC):
         self._max_features = min(max_features, len(ranking))
         self._rng = rng
         self._improved: dict[int, Solution] = {}
+        self._trace: list[Progress] = []
 
     @abstractmethod
     def _initial(self) -> int:
@@ -57,10 +58,10 @@ class ScatterSearch(ABC):
         while self._ranking and len(population) < POPULATION and objective.evaluations < budget / 2:
             population.append(self._improve(self._initial()))
         reference = reference_set(population)
-        trace = [Progress(0, objective.evaluations, reference[0].fitness)]
+        self._record(reference[0].fitness)
 
         combined: set[tuple[int, int]] = set()
-        for number in range(1, MAX_ROUNDS + 1):
+        for _ in range(MAX_ROUNDS):
             masks = [solution.mask for solution in reference]
             pairs = [pair for pair in itertools.combinations(masks, 2) if pair not in combined]
             if not pairs or objective.evaluations >= budget:
@@ -73,8 +74,11 @@ class ScatterSearch(ABC):
                 for child in self._children(*pair)
             ]
             reference = reference_set(reference + children)
-            trace.append(Progress(number, objective.evaluations, reference[0].fitness))
-        return Result(reference[0], trace)
+            self._record(reference[0].fitness)
+        return Result(reference[0], self._trace)
+
+    def _record(self, merit: float) -> None:
+        self._trace.append(Progress(len(self._trace), self._objective.evaluations, merit))
 
     def _improve(self, mask: int) -> Solution:
         """Select forward from a subset. A path that meets an earlier one ends as that one did."""
@@ -83,6 +87,8 @@ class ScatterSearch(ABC):
         end = solution_at(self._objective, mask)
         path = [mask]
         for step in additions(self._objective, end, self._features, self._max_features):
+            if not self._trace or step.fitness > self._trace[-1].merit:
+                self._record(step.fitness)
             end = self._improved.get(step.mask, step)
             if step.mask in self._improved:
                 break

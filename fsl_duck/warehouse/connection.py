@@ -173,12 +173,12 @@ def attached(
                 raw.execute("set enable_external_access = false; set lock_configuration = true")
             try:
                 yield Connection(raw)
-            except duckdb.Error as error:
-                raise _explained(error, paths) from error
-            except RuntimeError as error:
-                # DuckDB reports Ctrl-C during a query this way.
+            except (duckdb.Error, RuntimeError) as error:
+                # DuckDB reports Ctrl-C during a query as an error of its own.
                 if "interrupted" in str(error).lower():
                     raise KeyboardInterrupt from error
+                if isinstance(error, duckdb.Error):
+                    raise _explained(error, paths) from error
                 raise
 
 

@@ -47,7 +47,7 @@ def check_name(db: Connection, dataset: Dataset) -> bool:
     ):
         raise FslDuckError(
             f"The warehouse has another dataset named {dataset.name!r}: the cells, columns or "
-            "options differ. Give this one its own name with --name."
+            "options differ. Give this one its own name with --name, or use another --db."
         )
     return True
 

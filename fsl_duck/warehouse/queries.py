@@ -27,6 +27,8 @@ def run_query(
             if not db.raw.extract_statements(query):
                 raise FslDuckError('The query is empty. Try: fsl-duck sql "show tables"')
             yield db.raw.execute(query, values)
+        except duckdb.InterruptException:
+            raise
         except duckdb.Error as error:
             raise FslDuckError(f"{error}{_remedy(error)}") from error
 

@@ -83,7 +83,7 @@ create table stored_traces (
 comment on table stored_traces is 'One row per selection, fold and step of the search.';
 comment on column stored_traces.fold is
 'Number of the outer fold; null for the selection on all rows.';
-comment on column stored_traces.step is 'Round of Scatter Search, or step of forward selection.';
+comment on column stored_traces.step is 'Number of the point: a new best, or the end of a round.';
 comment on column stored_traces.merit is 'Best value of the objective so far.';
 
 create table samples (
