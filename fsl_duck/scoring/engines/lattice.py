@@ -5,16 +5,17 @@ share those steps, so a run of consecutive masks takes one step a mask. Nothing 
 rounding errors do not pile up along the walk.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines.simd.nb_lanes import inlined
+from fsl_duck.scoring.engines.simd.compiling import allocating_kernel, inlined
 
 UNFINISHED = -1
 
 
-@njit(cache=True)
+@allocating_kernel
 def plan_walk(masks: np.ndarray) -> np.ndarray:
     """Return steps (depth, bit, subset) that visit ascending, distinct masks.
 
@@ -46,6 +47,12 @@ def step_at(steps: np.ndarray, index: int) -> tuple[int, int, int]:
     return steps[index, 0], steps[index, 1], steps[index, 2]
 
 
+@inlined
+def selects(mask: Any, bit: Any) -> Any:
+    """Say whether a mask selects the columns of a bit. Either may be an array."""
+    return (mask >> np.maximum(bit, 0) & 1 == 1) | (bit == ALWAYS)
+
+
 def total_over_columns(
     masks: np.ndarray, column_bits: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
@@ -55,6 +62,11 @@ def total_over_columns(
     for bit in np.flatnonzero(by_bit[1:]):
         totals += by_bit[1 + bit] * (masks >> bit & 1)
     return totals
+
+
+def count_columns(fold: Fold, masks: np.ndarray) -> np.ndarray:
+    """Return the number of columns that each mask selects."""
+    return total_over_columns(masks, fold.column_bits, np.ones(fold.column_bits.size))
 
 
 def narrowed(fold: Fold, masks: np.ndarray) -> Fold:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions
+from fsl_duck.scoring.engines.lattice import selects
 
 _BATCH_CELLS = 2**17
 
@@ -35,8 +36,7 @@ def tally_each(
     proven = np.zeros(masks.size, dtype=bool)
     batch = max(1, _BATCH_CELLS // max(fold.x_test.shape))
     for start in range(0, masks.size, batch):
-        shifted = masks[start : start + batch, None] >> np.maximum(fold.column_bits, 0)
-        chosen = (shifted & 1 == 1) | (fold.column_bits == ALWAYS)
+        chosen = selects(masks[start : start + batch, None], fold.column_bits)
         winners = np.zeros((len(chosen), fold.y_test.size), dtype=np.int64)
         with np.errstate(all="ignore"):
             for index, switches in enumerate(chosen):

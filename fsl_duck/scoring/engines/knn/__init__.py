@@ -21,7 +21,7 @@ from fsl_duck.scoring.engines.knn.brute import search_brute_force
 from fsl_duck.scoring.engines.knn.neighbors import UNDECIDED, Queries
 from fsl_duck.scoring.engines.knn.screen import families_of, screen
 from fsl_duck.scoring.engines.knn.tree import search_trees
-from fsl_duck.scoring.engines.lattice import narrowed, total_over_columns
+from fsl_duck.scoring.engines.lattice import count_columns, narrowed, total_over_columns
 
 CHUNK = 256
 
@@ -102,7 +102,7 @@ def _moderate(x: np.ndarray) -> bool:
 def _uses_brute_force(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
     if estimator.algorithm != "auto":
         return np.full(masks.size, estimator.algorithm == "brute")
-    widths = total_over_columns(masks, fold.column_bits, np.ones(fold.column_bits.size))
+    widths = count_columns(fold, masks)
     return (widths > MOST_TREE_COLUMNS) | (estimator.n_neighbors >= len(fold.x_train) // 2)
 
 

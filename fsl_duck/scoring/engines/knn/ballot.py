@@ -9,14 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fsl_duck.scoring.engines.knn.neighbors import LANES, UNDECIDED
-from fsl_duck.scoring.engines.simd.nb_lanes import (
-    as_bits,
-    count_bits,
-    inlined,
-    load,
-    lowest_bit,
-    repeat,
-)
+from fsl_duck.scoring.engines.simd.bits import append_positions, as_bits, count_bits
+from fsl_duck.scoring.engines.simd.compiling import inlined
+from fsl_duck.scoring.engines.simd.lanes import load, spread
 
 # The k-th distance is first bounded by the k-th of the lanes' minima.
 MOST_NEIGHBORS = LANES
@@ -93,7 +88,7 @@ def kth_minimum(ballot: Ballot) -> float:
     lanes, kth = load(ballot.minima, 0, LANES), np.float32(np.inf)
     for lane in range(LANES):
         minimum = ballot.minima[lane]
-        rank = count_bits(as_bits(lanes <= repeat(minimum, LANES)))
+        rank = count_bits(as_bits(lanes <= minimum))
         kth = min(kth, minimum if rank >= ballot.nearest.size else kth)
     return np.float64(kth)
 
@@ -101,18 +96,12 @@ def kth_minimum(ballot: Ballot) -> float:
 @inlined
 def gather(ballot: Ballot, distances: np.ndarray, reach: float) -> int:
     """List the rows within reach as the candidates, and return their number."""
-    limit, count = repeat(np.float32(reach), LANES), 0
+    limit, count = spread(np.float32(reach), LANES), 0
     for word in range(0, distances.size, WORD):
         within = 0
         for lane in range(0, WORD, LANES):
             within |= as_bits(load(distances, word + lane, LANES) <= limit) << lane
-        # Most words hold a row or none. Writing regardless spares a branch that is hard to guess.
-        while True:
-            ballot.candidates[np.uint64(count)] = word + lowest_bit(within)
-            count += within != 0
-            within &= within - 1
-            if not within:
-                break
+        count = append_positions(ballot.candidates, count, within, word)
     return count
 
 
@@ -136,11 +125,8 @@ def _certain_winner(ballot: Ballot, n_open: int, n_borderline: int) -> int:
     n_classes = ballot.sure.size
     assured = hoped = second_hoped = 0
     for label in range(n_classes):
-        sure, borderline, digit = (
-            ballot.sure[label],
-            ballot.borderline[label],
-            n_classes - 1 - label,
-        )
+        sure, borderline = ballot.sure[label], ballot.borderline[label]
+        digit = n_classes - 1 - label
         ballot.sure[label] = ballot.borderline[label] = 0
         fewest = (sure + max(0, n_open - (n_borderline - borderline))) << 32 | digit
         most = (sure + min(n_open, borderline)) << 32 | digit

@@ -7,8 +7,6 @@ of rows. The rounding of a product depends on its shape, so the same products ar
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from fsl_duck.scoring.engines.knn.neighbors import (
     LANES,
@@ -19,7 +17,7 @@ from fsl_duck.scoring.engines.knn.neighbors import (
     open_question,
 )
 from fsl_duck.scoring.engines.knn.routines import AS_IS, ROW_MAJOR, TRANSPOSED, dot, gemm
-from fsl_duck.scoring.engines.simd.nb_lanes import inlined
+from fsl_duck.scoring.engines.simd.compiling import allocating, allocating_kernel, inlined
 
 
 class Part(NamedTuple):
@@ -29,7 +27,7 @@ class Part(NamedTuple):
     norms: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def search_brute_force(queries: Queries, subsets: np.ndarray, chunk: int) -> None:
     """Label the undecided rows of some subsets."""
     fold = queries.fold
@@ -45,7 +43,7 @@ def search_brute_force(queries: Queries, subsets: np.ndarray, chunk: int) -> Non
             queries.predictions[subset, row] = commonest(labels[query], votes)
 
 
-@register_jitable
+@allocating
 def _neighbor_labels(
     train: Part, y_train: np.ndarray, test: Part, places: np.ndarray, k: int, chunk: int
 ) -> np.ndarray:
@@ -72,7 +70,7 @@ def _neighbor_labels(
     return labels
 
 
-@register_jitable
+@allocating
 def _part(x: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> Part:
     values, norms = np.empty((rows.size, columns.size)), np.empty(rows.size)
     for place in range(rows.size):

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines.knn.routines import heap_push
-from fsl_duck.scoring.engines.simd.nb_lanes import as_bits, inlined, load, lowest_bit, repeat
+from fsl_duck.scoring.engines.lattice import selects
+from fsl_duck.scoring.engines.simd.bits import as_bits, lowest_bit
+from fsl_duck.scoring.engines.simd.compiling import allocating, inlined
+from fsl_duck.scoring.engines.simd.lanes import load, spread
 
 # Distances are computed and compared this many at once. Their arrays need as many spare cells.
 LANES = 16
@@ -35,7 +37,7 @@ class Neighbors(NamedTuple):
     labels: np.ndarray
 
 
-@register_jitable
+@allocating
 def open_question(queries: Queries, subset: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a subset's undecided test rows, and its columns."""
     bits, predictions = queries.fold.column_bits, queries.predictions[subset]
@@ -46,7 +48,7 @@ def open_question(queries: Queries, subset: int) -> tuple[np.ndarray, np.ndarray
         n_rows += label == UNDECIDED
     for column, bit in enumerate(bits):
         columns[n_columns] = column
-        n_columns += 1 if bit == ALWAYS else queries.masks[subset] >> bit & 1
+        n_columns += selects(queries.masks[subset], bit)
     return rows[:n_rows], columns[:n_columns]
 
 
@@ -56,7 +58,7 @@ def offer(
 ) -> None:
     """Offer training rows `start` to `stop` in order. Their distances begin at index 0."""
     for first in range(start, stop, 2 * LANES):
-        cell, farthest = first - start, repeat(heap.distances[0], LANES)
+        cell, farthest = first - start, spread(heap.distances[0], LANES)
         nearer = as_bits(load(distances, cell, LANES) < farthest)
         nearer |= as_bits(load(distances, cell + LANES, LANES) < farthest) << LANES
         nearer &= (1 << min(2 * LANES, stop - first)) - 1

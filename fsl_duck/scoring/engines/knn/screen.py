@@ -9,7 +9,6 @@ them. So a family looks at every training row once, and its members only at a sh
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.scoring.engines.knn.ballot import (
@@ -22,7 +21,9 @@ from fsl_duck.scoring.engines.knn.ballot import (
 )
 from fsl_duck.scoring.engines.knn.neighbors import LANES
 from fsl_duck.scoring.engines.lattice import UNFINISHED, plan_walk, step_at
-from fsl_duck.scoring.engines.simd.nb_lanes import inlined, load, repeat, store
+from fsl_duck.scoring.engines.simd.compiling import allocating_kernel, inlined
+from fsl_duck.scoring.engines.simd.lanes import lesser, load, spread, store
+from fsl_duck.scoring.engines.simd.layout import padded
 
 MINOR_BITS = 4
 ABSENT = -1
@@ -87,7 +88,7 @@ def screen(
     `by_column` is the transposed training matrix, and `brute_force` marks the subsets for which
     scikit-learn would use it.
     """
-    size = -(-fold.y_train.size // WORD) * WORD
+    size = padded(fold.y_train.size, WORD)
     n_bits = max(MINOR_BITS, families.column_bits.max() + 1)
     everyone, shortlist = (
         Walk(
@@ -102,7 +103,7 @@ def screen(
     _screen(by_column, fold.x_test, families, brute_force, everyone, shortlist, ballot, predictions)
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def _screen(
     by_column: np.ndarray,
     x_test: np.ndarray,
@@ -181,12 +182,12 @@ def _measure(
 def _add(walk: Walk, depth: int, bit: int, size: int, minima: np.ndarray) -> None:
     """Take a step over `size` rows, and keep the least distance that passed through each lane."""
     partial, term, totals = walk.sums[depth], walk.terms[bit], walk.sums[depth + 1]
-    least = repeat(np.float32(np.inf), LANES)
+    least = spread(np.float32(np.inf), LANES)
     for word in range(0, size, WORD):
         for row in range(word, word + WORD, LANES):
             total = load(partial, row, LANES) + load(term, row, LANES)
             store(totals, row, total)
-            least = min(least, total)
+            least = lesser(least, total)
     store(minima, 0, least)
 
 
@@ -209,6 +210,6 @@ def _draw_shortlist(
         shortlist.terms[ALWAYS, place] = own[row]
         for bit in range(MINOR_BITS):
             shortlist.terms[bit, place] = everyone.terms[bit, row]
-    size = -(-count // WORD) * WORD
+    size = padded(count, WORD)
     shortlist.terms[ALWAYS][count:size] = np.inf
     return size

@@ -7,8 +7,6 @@ has the same nodes, the same order within each leaf and the same order of visits
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from fsl_duck.scoring.engines.knn.neighbors import (
     LANES,
@@ -19,7 +17,9 @@ from fsl_duck.scoring.engines.knn.neighbors import (
     open_question,
 )
 from fsl_duck.scoring.engines.knn.routines import partition
-from fsl_duck.scoring.engines.simd.nb_lanes import inlined, lane_sum, load, repeat, store
+from fsl_duck.scoring.engines.simd.compiling import allocating, allocating_kernel, inlined
+from fsl_duck.scoring.engines.simd.lanes import greater, lane_sum, lesser, load, spread, store
+from fsl_duck.scoring.engines.simd.layout import padded
 
 # Boxes and points are padded with zeros to a multiple of this many columns.
 BOX_LANES = 4
@@ -55,7 +55,7 @@ class Search(NamedTuple):
     power: float
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def search_trees(
     queries: Queries, subsets: np.ndarray, by_column: np.ndarray, n_levels: int, power: float
 ) -> None:
@@ -76,10 +76,10 @@ def search_trees(
             queries.predictions[subset, row] = commonest(heap.labels, votes)
 
 
-@register_jitable
+@allocating
 def _grow(by_column: np.ndarray, y: np.ndarray, columns: np.ndarray, n_levels: int) -> Tree:
     """Halve each node at the median of its widest column, the first of them if several are."""
-    n_nodes, width = (1 << n_levels) - 1, -(-columns.size // BOX_LANES) * BOX_LANES
+    n_nodes, width = (1 << n_levels) - 1, padded(columns.size, BOX_LANES)
     tree = Tree(
         np.empty(n_nodes, np.int64),
         np.empty(n_nodes, np.int64),
@@ -119,10 +119,10 @@ def _fit_box(tree: Tree, node: int, points: np.ndarray, order: np.ndarray) -> in
     """Shrink a node's box onto its points, and return the first of its widest columns."""
     width = points.shape[1]
     for place in range(0, width, BOX_LANES):
-        low, high = repeat(np.inf, BOX_LANES), repeat(-np.inf, BOX_LANES)
+        low, high = spread(np.inf, BOX_LANES), spread(-np.inf, BOX_LANES)
         for position in range(tree.starts[node], tree.stops[node]):
             values = load(points, order[np.uint64(position)] * width + place, BOX_LANES)
-            low, high = min(low, values), max(high, values)
+            low, high = lesser(low, values), greater(high, values)
         store(tree.lows, node * width + place, low)
         store(tree.highs, node * width + place, high)
     widest, most = 0, 0.0
@@ -166,11 +166,9 @@ def _search_leaf(tree: Tree, search: Search, node: int) -> None:
     start, stop = tree.starts[node], tree.stops[node]
     n_columns, stride = tree.values.shape
     for first in range(start, stop, LANES):
-        total = repeat(0.0, LANES)
+        total = spread(0.0, LANES)
         for place in range(n_columns):
-            gap = repeat(search.point[place], LANES) - load(
-                tree.values, place * stride + first, LANES
-            )
+            gap = search.point[place] - load(tree.values, place * stride + first, LANES)
             total = total + gap * gap
         store(search.leaf_distances, first - start, total)
     offer(search.heap, search.leaf_distances, tree.labels, start, stop)
@@ -180,12 +178,12 @@ def _search_leaf(tree: Tree, search: Search, node: int) -> None:
 def _bound(tree: Tree, search: Search, node: int) -> float:
     """Return the squared distance from the point to a node's box, up to rounding."""
     width = search.point.size
-    total = zero = repeat(0.0, BOX_LANES)
+    total = spread(0.0, BOX_LANES)
     for place in range(0, width, BOX_LANES):
         point = load(search.point, place, BOX_LANES)
         below = load(tree.lows, node * width + place, BOX_LANES) - point
         above = point - load(tree.highs, node * width + place, BOX_LANES)
-        gap = max(max(below, above), zero)
+        gap = greater(greater(below, above), 0.0)
         total = total + gap * gap
     return lane_sum(total)
 
@@ -195,7 +193,7 @@ def _too_close(search: Search, one: float, other: float) -> bool:
     return not search.exact and abs(one - other) < CLEAR_GAP * search.point.size * one
 
 
-@register_jitable
+@inlined
 def _rounded_bound(tree: Tree, search: Search, node: int) -> float:
     """Return `_bound` with scikit-learn's rounding: in column order, with the C library's `pow`.
 

@@ -21,7 +21,8 @@ from fsl_duck.scoring.engines.lr.exact import (
 from fsl_duck.scoring.engines.lr.loss import Problem, in_blocks
 from fsl_duck.scoring.engines.lr.replay import NOISE, Task, replay
 from fsl_duck.scoring.engines.one_by_one import is_between, is_ordinary, tally_each
-from fsl_duck.scoring.engines.simd.svc_lanes import WIDTH, aligned
+from fsl_duck.scoring.engines.simd.lanes import WIDTH
+from fsl_duck.scoring.engines.simd.layout import aligned
 
 _MOST_GAPS = 2**13
 _PATIENCE = 4

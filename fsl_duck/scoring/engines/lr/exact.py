@@ -15,16 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 from fsl_duck.scoring.engines.lr.exp import exponentiate, library_doubt
 from fsl_duck.scoring.engines.lr.replay import LEAST_PROGRESS, MEMORY
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    WIDTH,
-    aligned,
-    entry_point,
-    inlined,
-    larger,
-    load,
-    spread,
-    store,
-)
+from fsl_duck.scoring.engines.simd.compiling import inlined, kernel
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, greater, load, spread, store
+from fsl_duck.scoring.engines.simd.layout import aligned
 
 _TILE = 96
 _DOUBT = library_doubt()
@@ -40,7 +33,7 @@ class Settings(NamedTuple):
     max_iter: int
 
 
-@entry_point
+@kernel
 def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: np.ndarray) -> None:
     """Write each row's loss, and replace its score by its share of the gradient."""
     for row in range(y.size):
@@ -63,7 +56,7 @@ def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.nda
     for at in range(0, _TILE, WIDTH):
         top = load(tile, at)
         for label in range(len(tile)):
-            top = larger(top, load(tile, label * _TILE + at))
+            top = greater(top, load(tile, label * _TILE + at))
         for label in range(len(tile)):
             store(tile, label * _TILE + at, load(tile, label * _TILE + at) - top)
         store(margins, at, top)
@@ -77,7 +70,7 @@ def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.nda
         store(margins, _TILE + at, summed)
 
 
-@entry_point
+@kernel
 def _multinomial_terms(
     scores: np.ndarray,
     intercepts: np.ndarray,

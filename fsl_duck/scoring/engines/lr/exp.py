@@ -11,25 +11,13 @@ from decimal import Context, Decimal, localcontext
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    ROUNDER,
-    WIDTH,
-    Lanes,
-    if_at_least,
-    inlined,
-    keep_apart,
-    load,
-    look_up,
-    low_bits_to_power,
-    multiply_add,
-    not_positive,
-    outlined,
-    store,
-)
+from fsl_duck.scoring.engines.simd.bits import append_positions, as_bits
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, Lanes, load, multiply_add, store, where
+from fsl_duck.scoring.engines.simd.powers import ROUNDER, look_up, low_bits_to_power
 
 _STEPS = 256
 _LOWEST = -700.0
-_LOWEST_BIT = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(2**WIDTH)])
 
 with localcontext(Context(prec=40)):
     _step = Decimal(2).ln() / _STEPS
@@ -60,25 +48,18 @@ def _exp_if_sure(x: Lanes, doubt: float) -> Lanes:
     tail = multiply_add(head, growth, look_up(_TAILS, biased, _STEPS))
     low, high = head + multiply_add(head, -doubt, tail), head + multiply_add(head, doubt, tail)
     doublings = (steps - (_STEPS - 1) / 2) * (1 / _STEPS) + (ROUNDER + 1023)
-    value = if_at_least(low, high, low * low_bits_to_power(doublings), x)
-    return if_at_least(x, _LOWEST, value, x)
+    value = where(low >= high, low * low_bits_to_power(doublings), x)
+    return where(x >= _LOWEST, value, x)
 
 
 @outlined
 def exponentiate(values: np.ndarray, doubt: float, unsure: np.ndarray) -> None:
     """Replace whole lanes of values, none above 0, by their `exp`. `unsure` is room for indices."""
-    keep_apart()
+    keep_small()
     for at in range(0, values.size, WIDTH):
         store(values, at, _exp_if_sure(load(values, at), doubt))
-    cells, count = values.flat, np.uint64(0)
+    cells, count = values.flat, 0
     for at in range(0, values.size, WIDTH):
-        bits = not_positive(load(values, at))
-        # Whether there is a first is unpredictable, so it is noted without a branch.
-        while True:
-            unsure[count] = at + _LOWEST_BIT[bits]
-            count += np.uint64(bits != 0)
-            bits &= bits - 1
-            if bits == 0:
-                break
-    for index in range(np.int64(count)):
+        count = append_positions(unsure, count, as_bits(load(values, at) <= 0.0), at)
+    for index in range(count):
         cells[unsure[index]] = math.exp(cells[unsure[index]])

@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import (
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined
+from fsl_duck.scoring.engines.simd.lanes import (
     WIDTH,
-    aligned,
-    inlined,
-    keep_apart,
-    larger,
+    greater,
+    lane_sum,
     load,
     multiply_add,
-    outlined,
-    power_of_two,
     spread,
     store,
-    total,
 )
+from fsl_duck.scoring.engines.simd.layout import aligned
+from fsl_duck.scoring.engines.simd.powers import power_of_two
 
 BLOCK = 176
 STRIDE = 2 * WIDTH
@@ -94,11 +92,11 @@ def _add_slopes(
                 if lower > upper:
                     miss = load(misses, lower * width + at)
                     c, d = multiply_add(miss, first, c), multiply_add(miss, second, d)
-            gradient[upper, left] += total(a)
-            gradient[lower, left] += total(c)
+            gradient[upper, left] += lane_sum(a)
+            gradient[lower, left] += lane_sum(c)
             if right > left:
-                gradient[upper, right] += total(b)
-                gradient[lower, right] += total(d)
+                gradient[upper, right] += lane_sum(b)
+                gradient[lower, right] += lane_sum(d)
 
 
 @inlined
@@ -108,7 +106,7 @@ def _center(scores: np.ndarray) -> None:
     for at in range(0, width, WIDTH):
         top = load(scores, at)
         for output in range(1, len(scores)):
-            top = larger(top, load(scores, output * width + at))
+            top = greater(top, load(scores, output * width + at))
         for output in range(len(scores)):
             store(scores, output * width + at, (load(scores, output * width + at) - top) * _LOG2_E)
 
@@ -140,7 +138,7 @@ def loss_and_gradient(
     problem: Problem, columns: np.ndarray, weights: np.ndarray, gradient: np.ndarray
 ) -> float:
     """Return the mean loss plus the penalty, and write its gradient. Both are class by column."""
-    keep_apart()
+    keep_small()
     scores, labels = problem.scores, problem.labels
     n_outputs, n_columns = weights.shape
     cells, width = scores.flat, scores.shape[1]
@@ -150,7 +148,7 @@ def loss_and_gradient(
         score(weights, problem.blocks[block], columns, scores)
         if n_outputs == 1:
             for at in range(0, width, WIDTH):
-                store(scores, width + at, 0.0)
+                store(scores, width + at, spread(0.0))
         _center(scores)
         right = 0.0
         for row in range(width):

@@ -8,7 +8,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from fsl_duck.scoring.engines.lr.loss import Problem, loss_and_gradient, score
 from fsl_duck.scoring.engines.lr.search import (
@@ -19,18 +18,9 @@ from fsl_duck.scoring.engines.lr.search import (
     begin,
     is_acceptable,
 )
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    WIDTH,
-    inlined,
-    keep_apart,
-    load,
-    multiply_add,
-    outlined,
-    padded,
-    spread,
-    store,
-    total,
-)
+from fsl_duck.scoring.engines.simd.compiling import allocating_kernel, inlined, keep_small, outlined
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, lane_sum, load, multiply_add, spread, store
+from fsl_duck.scoring.engines.simd.layout import padded
 
 MEMORY = 10
 LEAST_PROGRESS = 64 * np.finfo(float).eps
@@ -55,8 +45,8 @@ class Task(NamedTuple):
     """What all the subsets of a fold share.
 
     `magnitudes` scales the noise in each column's gradient. `opening_slopes` is the intercepts'
-    gradient at the start. `tests` is laid out like one block
-    of the problem. `gaps` and `test_scores` have room for the calm run and then two shaken ones.
+    gradient at the start. `tests` is laid out like one block of the problem. `gaps` and
+    `test_scores` have room for the calm run and then two shaken ones.
     """
 
     problem: Problem
@@ -89,7 +79,7 @@ def _dot(vectors: np.ndarray, a: int, b: int) -> float:
     size, summed = vectors.shape[1], spread(0.0)
     for at in range(0, size, WIDTH):
         summed = multiply_add(load(vectors, a * size + at), load(vectors, b * size + at), summed)
-    return total(summed)
+    return lane_sum(summed)
 
 
 @inlined
@@ -104,7 +94,7 @@ def _combine(vectors: np.ndarray, into: int, a: int, factor: float, b: int) -> N
 @outlined
 def _choose_direction(state: State, n_moves: int) -> None:
     """Apply the inverse Hessian that the latest moves imply to the negative gradient."""
-    keep_apart()
+    keep_small()
     vectors, curvatures, shares = state.vectors, state.curvatures, state.shares
     for at in range(vectors.shape[1]):
         vectors[_DIRECTION, at] = -vectors[_GRADIENT, at]
@@ -128,7 +118,7 @@ def _choose_direction(state: State, n_moves: int) -> None:
 @outlined
 def _evaluate(task: Task, columns: np.ndarray, state: State, run: int, turn: int) -> float:
     """Return the loss and write the gradient, shaken as rounding would, only harder."""
-    keep_apart()
+    keep_small()
     loss = loss_and_gradient(task.problem, columns, state.weights, state.gradient)
     if turn == 0:
         # scikit-learn adds these up row by row. At the start its terms repeat, so its roundings
@@ -177,7 +167,7 @@ def _move(
 @outlined
 def _minimize(task: Task, columns: np.ndarray, state: State, run: int) -> bool:
     """Fit calmly (run 0) or shaken. Say whether the gradient met the tolerance in time."""
-    keep_apart()
+    keep_small()
     vectors, gaps = state.vectors, task.gaps[run]
     gaps[0] = 0
     for at in range(vectors.shape[1]):
@@ -233,7 +223,7 @@ def _pick_winners(calm: np.ndarray, shaken: np.ndarray, winners: np.ndarray) -> 
     return clearance
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@allocating_kernel
 def replay(task: Task, subset: np.ndarray, winners: np.ndarray) -> bool:
     """Write each test row's index among the training classes, and say whether to trust them."""
     columns = np.empty(subset.size + 1, np.int64)

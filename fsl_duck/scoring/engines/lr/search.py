@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import inlined, keep_apart, outlined
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined
 
 _DECREASE, _FLATNESS, _NARROWEST = 1e-3, 0.9, 0.1
 LONGEST_STEP = 1e9
@@ -109,7 +109,7 @@ def _onward(search: Search, best: Trial, trial: Trial, gaps: np.ndarray) -> floa
 @outlined
 def advance(search: Search, origin: Trial, seen: Trial, gaps: np.ndarray) -> tuple[Search, float]:
     """Take in a trial that was not acceptable, and return the next step to try."""
-    keep_apart()
+    keep_small()
     sufficient = seen.loss <= _sufficient(origin, seen.step)
     tilted = search.tilted and not (sufficient and at_most(0.0, seen.slope, gaps))
     best, trial = search.best, seen

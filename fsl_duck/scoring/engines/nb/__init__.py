@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
-from fsl_duck.scoring.engines.lattice import narrowed, plan_walk, total_over_columns
+from fsl_duck.scoring.engines.lattice import count_columns, narrowed, plan_walk, selects
 from fsl_duck.scoring.engines.nb.kernel import Gaussians, count_winners
 
 CHUNK = 8192
@@ -54,7 +54,7 @@ def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> T
     moments = _moments(fold.x_train, fold.y_train, labels)
 
     # NumPy sums a lone column pairwise and several columns row by row, so its moments differ.
-    alone = total_over_columns(masks, fold.column_bits, np.ones(fold.column_bits.size)) == 1
+    alone = count_columns(fold, masks) == 1
     doubtful = np.ones(masks.size, bool)
     for subsets, largest in _by_largest_variance(masks, ~alone, fold.column_bits, moments.overall):
         columns = fold.columns(np.bitwise_or.reduce(masks[subsets]))
@@ -96,8 +96,7 @@ def _by_largest_variance(
     for column in np.argsort(-variances):
         if left.size == 0:
             return
-        bit = column_bits[column]
-        chosen = np.full(left.size, True) if bit == ALWAYS else masks[left] >> bit & 1 == 1
+        chosen = selects(masks[left], column_bits[column])
         if chosen.any():
             yield left[chosen], variances[column]
             left = left[~chosen]

@@ -3,20 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from fsl_duck.scoring.engines import HITS, PREDICTED
 from fsl_duck.scoring.engines.lattice import UNFINISHED, step_at
-from fsl_duck.scoring.engines.simd.nb_lanes import as_bits, inlined, load, repeat, store, where
+from fsl_duck.scoring.engines.simd.bits import as_bits
+from fsl_duck.scoring.engines.simd.compiling import allocating, allocating_kernel, inlined
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, greater, lesser, load, spread, store, where
 
 EPSILON = 2.0**-52
 
 # Below every log-likelihood, yet finite, so that a class with no rival wins by a clear margin.
 HOPELESS = -1e300
 
-# Test rows are scored this many at once, in blocks whose (class, row) cells stay in the cache.
-LANES = 8
+# Test rows are scored in blocks whose (class, row) cells stay in the cache.
 BLOCK_CELLS = 512
 
 
@@ -37,7 +36,7 @@ class Gaussians(NamedTuple):
     largest_offset: float
 
 
-@njit(cache=True, nogil=True)
+@allocating_kernel
 def count_winners(
     model: Gaussians, y_test: np.ndarray, steps: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -49,7 +48,7 @@ def count_winners(
     for bit in steps[:, 1]:
         n_terms = max(n_terms, bit + 2)
 
-    block = LANES * max(1, BLOCK_CELLS // (LANES * n_seen))
+    block = WIDTH * max(1, BLOCK_CELLS // (WIDTH * n_seen))
     winners = np.empty(block)
     for start in range(0, y_test.size, block):
         truth = y_test[start : start + block]
@@ -67,29 +66,29 @@ def count_winners(
     return counts, doubtful
 
 
-@register_jitable
+@allocating
 def _terms(model: Gaussians, start: int, n_rows: int, n_terms: int) -> np.ndarray:
     """Return each bit's log-likelihoods for a block of rows, ordered by (row group, class, lane).
 
     The priors join the ALWAYS columns. Copies of the last row fill the last group.
     """
-    n_groups, n_seen = -(-n_rows // LANES), model.labels.size
-    terms = np.zeros((n_terms, n_groups * n_seen * LANES))
-    for cell in range(0, terms.shape[1], LANES):
-        store(terms[-1], cell, repeat(model.log_priors[cell // LANES % n_seen], LANES))
-    values = np.empty(n_groups * LANES)
+    n_groups, n_seen = -(-n_rows // WIDTH), model.labels.size
+    terms = np.zeros((n_terms, n_groups * n_seen * WIDTH))
+    for cell in range(0, terms.shape[1], WIDTH):
+        store(terms[-1], cell, spread(model.log_priors[cell // WIDTH % n_seen]))
+    values = np.empty(n_groups * WIDTH)
     for column, bit in enumerate(model.bits):
         term = terms[bit]
         for row in range(values.size):
             values[row] = model.values[start + min(row, n_rows - 1), column]
         for seen in range(n_seen):
-            mean = repeat(model.means[seen, column], LANES)
-            curvature = repeat(model.curvatures[seen, column], LANES)
-            log_peak = repeat(model.log_peaks[seen, column], LANES)
+            mean = spread(model.means[seen, column])
+            curvature = spread(model.curvatures[seen, column])
+            log_peak = spread(model.log_peaks[seen, column])
             for group in range(n_groups):
-                cell = (group * n_seen + seen) * LANES
-                gap = load(values, group * LANES, LANES) - mean
-                store(term, cell, load(term, cell, LANES) + (log_peak - curvature * gap * gap))
+                cell = (group * n_seen + seen) * WIDTH
+                gap = load(values, group * WIDTH) - mean
+                store(term, cell, load(term, cell) + (log_peak - curvature * gap * gap))
     return terms
 
 
@@ -103,21 +102,21 @@ def _add_and_rank(
     for each operation. Those magnitudes sum to at most |score| + 2 * largest_offset, as all other
     terms are negative. A lead is narrow if our errors and scikit-learn's together could undo it.
     """
-    tolerance = repeat(2 * EPSILON * (model.bits.size + 8), LANES)
+    tolerance = spread(2 * EPSILON * (model.bits.size + 8))
     # No score exceeds the offset, so this less the two best scores bounds their magnitudes.
-    ceiling = repeat(8 * model.largest_offset + 1, LANES)
+    ceiling = spread(8 * model.largest_offset + 1)
     size, n_seen = terms.shape[1], model.labels.size
     cell = row = narrow = 0
     while cell < size:
-        best = second = winner = repeat(HOPELESS, LANES)
+        best = second = winner = spread(HOPELESS)
         for seen in range(n_seen):
-            score = load(sums, depth * size + cell, LANES) + load(terms, bit * size + cell, LANES)
+            score = load(sums, depth * size + cell) + load(terms, bit * size + cell)
             store(sums, (depth + 1) * size + cell, score)
-            winner = where(best < score, repeat(model.labels[seen], LANES), winner)
-            second = max(second, min(score, best))
-            best = max(score, best)
-            cell += LANES
+            winner = where(best < score, spread(model.labels[seen]), winner)
+            second = greater(second, lesser(score, best))
+            best = greater(score, best)
+            cell += WIDTH
         narrow |= as_bits(best - second <= tolerance * (ceiling - best - second))
         store(winners, row, winner)
-        row += LANES
+        row += WIDTH
     return narrow != 0

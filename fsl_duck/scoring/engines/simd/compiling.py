@@ -1,29 +1,82 @@
-"""How the tree kernels are compiled.
+"""How kernels are compiled: their decorators, and hints that shape the machine code.
 
-A tree has thousands of nodes, most with a few rows, so its time goes to mispredicted branches and
-spilled registers. The helpers here avoid both. Each is written in Python, which says what it means
-and runs when numba is switched off, and is then given LLVM code.
+Code that allocates nothing skips reference counts, which would cost more than a short loop does.
+Everywhere, division by zero gives what it does in NumPy, and raises nothing.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
+from fsl_duck.scoring.engines.simd.caching import cached
+from fsl_duck.scoring.engines.simd.lowering import Call, emits
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 Pointer = np.ndarray
 # Unsigned numbers are converted as they are read: mixed with signed ones, they would become floats.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
-# Kernels allocate nothing, so they skip reference counts, which would cost more than a small node.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-kernel = njit(cache=True, nogil=True, **_OPTIONS)
-_INNER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
-inlined = njit(**_INNER, **_OPTIONS)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile and cache a function for Python to call. It cannot allocate."""
+    return cached(function, nogil=True, _nrt=False, **_OPTIONS)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """Compile and cache a function for Python to call, which may create arrays."""
+    return cached(function, nogil=True, **_OPTIONS)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into its callers. It cannot allocate."""
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+
+
+def outlined(function: Function) -> Function:
+    """Compile a helper like `inlined`, but leave it to the compiler whether to copy it."""
+    return register_jitable(_nrt=False, forceinline=False, **_OPTIONS)(function)
+
+
+def allocating(function: Function) -> Function:
+    """Compile a helper of an `allocating_kernel` that creates arrays itself."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def pasted(function: Function) -> Function:
+    """Merge a helper into its caller before compiling.
+
+    numba optimizes all the code below a function again for that function, so a short helper above
+    much code would otherwise cost seconds.
+    """
+    return cast(Function, njit(inline="always")(function))
+
+
+def keep_apart() -> None:
+    """Leave the calling function out of line, so that its loop has the registers to itself."""
+
+
+@emits(keep_apart, lambda: types.none)
+def _keep_apart(call: Call) -> None:
+    call.builder.function.attributes.discard("alwaysinline")
+    call.builder.function.attributes.add("noinline")
+
+
+def keep_small() -> None:
+    """Keep the calling function apart and never unroll it, to save compile time."""
+
+
+@emits(keep_small, lambda: types.none)
+def _keep_small(call: Call) -> None:
+    _keep_apart(call)
+    call.builder.function.attributes.add("optsize")
 
 
 def pointer(array: np.ndarray, offset: int) -> Pointer:
@@ -31,8 +84,22 @@ def pointer(array: np.ndarray, offset: int) -> Pointer:
     return array.reshape(-1)[offset:]
 
 
-def keep_apart() -> None:
-    """Leave the calling function out of line, so that its loop has the registers to itself."""
+@emits(pointer, lambda array, offset: types.CPointer(array.dtype))
+def _pointer(call: Call) -> Any:
+    return call.cell(0, call.scalar(1))
+
+
+def either(condition: Any, value: Any, other: Any) -> Any:
+    """Choose between two numbers without a branch, where the processor could not predict one."""
+    return value if condition else other
+
+
+@emits(either, lambda condition, value, other: types.unliteral(value))
+def _either(call: Call) -> Any:
+    condition = call.scalar(0, types.boolean)
+    choice = call.builder.select(condition, *(call.scalar(at, call.result) for at in (1, 2)))
+    choice.set_metadata("unpredictable", call.builder.module.add_metadata([]))
+    return choice
 
 
 def span(start: int, stop: int) -> range:
@@ -42,47 +109,6 @@ def span(start: int, stop: int) -> range:
     branches that the processor mispredicts.
     """
     return range(start, stop)
-
-
-def either(condition: Any, value: Any, other: Any) -> Any:
-    """Choose between two numbers without a branch, where the processor could not predict one."""
-    return value if condition else other
-
-
-def compiles(function: Callable, result: Callable, arity: int) -> Callable:
-    """Register LLVM code for a function, whose `result` type follows from its arguments'."""
-    typers: dict[int, Callable] = {
-        0: lambda: result(),
-        1: lambda a: result(a),
-        2: lambda a, b: result(a, b),
-        3: lambda a, b, c: result(a, b, c),
-    }
-    type_callable(function)(lambda context: typers[arity])
-    return lower_builtin(function, *[types.Any] * arity)
-
-
-@compiles(pointer, lambda array, offset: types.CPointer(array.dtype), 2)
-def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    start, kind = args[0], signature.args[0]
-    if isinstance(kind, types.Array):
-        start = context.make_array(kind)(context, builder, start).data
-    return builder.gep(start, [context.cast(builder, args[1], signature.args[1], types.intp)])
-
-
-@compiles(keep_apart, lambda: types.none, 0)
-def _keep_apart(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    builder.function.attributes.discard("alwaysinline")
-    builder.function.attributes.add("noinline")
-    return context.get_dummy_value()
-
-
-@compiles(either, lambda condition, value, other: types.unliteral(value), 3)
-def _either(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kinds = (types.boolean, signature.return_type, signature.return_type)
-    cast = (context.cast(builder, *each) for each in zip(args, signature.args, kinds, strict=True))
-    choice = builder.select(*cast)
-    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-    return choice
 
 
 class _Span(types.SimpleIteratorType):
@@ -97,12 +123,10 @@ class _SpanModel(models.StructModel):
         super().__init__(manager, kind, members)
 
 
-@compiles(span, lambda start, stop: _Span(), 2)
-def _span(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    bounds = zip(args, signature.args, strict=True)
-    start, stop = (context.cast(builder, *bound, types.intp) for bound in bounds)
-    position = cgutils.alloca_once_value(builder, start)
-    return cgutils.make_anonymous_struct(builder, [position, stop])
+@emits(span, lambda start, stop: _Span())
+def _span(call: Call) -> Any:
+    position = cgutils.alloca_once_value(call.builder, call.scalar(0))
+    return cgutils.make_anonymous_struct(call.builder, [position, call.scalar(1)])
 
 
 @lower_builtin("iternext", _Span)
@@ -118,3 +142,9 @@ def _next_in_span(context: Any, builder: Any, signature: Any, args: Any, result:
     hidden = builder.asm(ir.FunctionType(index.type, [index.type]), "", "=r,0", [step], False)
     hidden.attributes.add("readnone")
     builder.store(hidden, position)
+
+
+def compiles(function: Callable, result: Callable, arity: int) -> Callable:
+    """Do as `emits`, for code that takes numba's own context, builder, signature and arguments."""
+    type_callable(function)(lambda _: result)
+    return lower_builtin(function, *[types.Any] * arity)

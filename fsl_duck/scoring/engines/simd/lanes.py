@@ -1,9 +1,9 @@
-"""Short vectors of numbers that the tree kernels keep in SIMD registers.
+"""Short vectors of numbers that kernels keep in SIMD registers, on any processor.
 
-Most tree nodes hold a handful of rows, too few for the compiler's loop vectorizer. Each function
-here is written in numpy, which says what it means and runs when numba is switched off, and is
-then given portable LLVM vector code. Arithmetic and comparisons work lane by lane, and a scalar
-operand takes the lanes' type. Nothing is fused or reordered, so floats round as scalars do.
+LLVM vectorizes only loops that are long and simple. Lanes make the width explicit: WIDTH, or a
+constant power of two given to `load` or `spread`. Arithmetic and comparisons work lane by lane, and
+a scalar operand takes the lanes' type. Only `multiply_add` is ever fused, and nothing is reordered,
+so floats round as scalars do.
 """
 
 import operator
@@ -14,202 +14,232 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
 
-from fsl_duck.scoring.engines.simd.compiling import Pointer, compiles
+from fsl_duck.scoring.engines.simd.lowering import (
+    Call,
+    LanesType,
+    common_lanes,
+    emits,
+    fuse,
+    shuffle,
+)
 
 WIDTH = 8
 
-
-class Lanes(types.Type):
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+# An array in Python, and a `LanesType` in a kernel.
+Lanes = Any
 
 
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+def _sized(dtype: types.Type, width: types.Type | None) -> LanesType | None:
+    if width is None:
+        return LanesType(dtype, WIDTH)
+    return LanesType(dtype, width.literal_value) if isinstance(width, types.Literal) else None
 
 
-def load(array: Pointer, start: int) -> Any:
-    """Return the lanes that begin at `start`."""
-    return array[start : start + WIDTH].copy()
+def load(array: np.ndarray, start: int, width: int = WIDTH) -> Lanes:
+    """Read from a flat index of a C-ordered array or a pointer, with no bounds check."""
+    return array.reshape(-1)[start : start + width].copy()
 
 
-def store(array: Pointer, start: int, lanes: Any) -> None:
-    array[start : start + WIDTH] = lanes
+@emits(load, lambda array, start, width=None: _sized(array.dtype, width))
+def _load(call: Call) -> Any:
+    return call.builder.load(call.cells(0, call.scalar(1), call.result.width), align=1)
 
 
-def spread(value: Any) -> Any:
-    return np.full(WIDTH, value)
+def store(array: np.ndarray, start: int, lanes: Lanes) -> None:
+    """Write where `load` would read. Floats are rounded to the array's precision."""
+    array.reshape(-1)[start : start + lanes.size] = lanes
 
 
-def with_lane(lanes: Any, index: int, value: Any) -> Any:
-    return np.where(np.arange(WIDTH) == index, value, lanes).astype(lanes.dtype)
+@emits(store, lambda array, start, lanes: types.none)
+def _store(call: Call) -> None:
+    lanes, kind, dtype = call.args[2], call.kinds[2], call.kinds[0].dtype
+    if kind.dtype == types.boolean:
+        lanes = call.builder.zext(lanes, ir.VectorType(cgutils.int8_t, kind.width))
+    elif isinstance(dtype, types.Float):
+        lanes = _to_floats(call, 2, dtype)
+    call.builder.store(lanes, call.cells(0, call.scalar(1), kind.width), align=1)
 
 
-def floats(lanes: Any) -> Any:
-    return lanes.astype(np.float64)
+def spread(value: Any, width: int = WIDTH) -> Lanes:
+    """Put one number in every lane."""
+    return np.full(width, value)
 
 
-def where(condition: Any, lanes: Any, other: Any) -> Any:
-    return np.where(condition, lanes, other).astype(lanes.dtype)
+@emits(spread, lambda value, width=None: _sized(types.unliteral(value), width))
+def _spread(call: Call) -> Any:
+    return call.lanes(0, call.result)
 
 
-def running_sum(lanes: Any) -> Any:
-    return lanes.cumsum(dtype=lanes.dtype)
+def with_lane(lanes: Lanes, index: int, value: Any) -> Lanes:
+    return np.where(np.arange(lanes.size) == index, value, lanes).astype(lanes.dtype)
 
 
-def last(lanes: Any) -> Any:
+@emits(with_lane, lambda lanes, index, value: lanes)
+def _with_lane(call: Call) -> Any:
+    value = call.scalar(2, call.result.dtype)
+    return call.builder.insert_element(call.args[0], value, call.args[1])
+
+
+def last(lanes: Lanes) -> Any:
     return lanes[-1]
 
 
-def largest(lanes: Any) -> Any:
-    return lanes.max()
+@emits(last, lambda lanes: lanes.dtype)
+def _last(call: Call) -> Any:
+    return call.builder.extract_element(call.args[0], cgutils.int32_t(call.kinds[0].width - 1))
 
 
-def greater(lanes: Any, other: Any) -> Any:
-    return np.maximum(lanes, other)
+def floats(lanes: Lanes) -> Lanes:
+    """Convert to float64."""
+    return lanes.astype(np.float64)
 
 
-def lesser(lanes: Any, other: Any) -> Any:
-    return np.minimum(lanes, other)
+def singles(lanes: Lanes) -> Lanes:
+    """Convert to float32."""
+    return lanes.astype(np.float32)
 
 
-def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
-    indices = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(picks))
-    return builder.shuffle_vector(first, second, indices)
+@emits(floats, lambda lanes: lanes.of(types.float64))
+@emits(singles, lambda lanes: lanes.of(types.float32))
+def _convert(call: Call) -> Any:
+    return _to_floats(call, 0, call.result.dtype)
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    if isinstance(kind, Lanes):
-        return value
-    blank = ir.Constant(context.get_value_type(lanes), ir.Undefined)
-    scalar = context.cast(builder, value, kind, lanes.dtype)
-    first = builder.insert_element(blank, scalar, cgutils.int32_t(0))
-    return _shuffle(builder, first, blank, [0] * WIDTH)
+def _to_floats(call: Call, position: int, dtype: Any) -> Any:
+    builder, kind = call.builder, call.kinds[position]
+    if isinstance(kind.dtype, types.Float):
+        convert = builder.fpext if kind.dtype.bitwidth < dtype.bitwidth else builder.fptrunc
+    else:
+        convert = builder.sitofp if kind.dtype.signed else builder.uitofp
+    return convert(call.args[position], call.context.get_value_type(kind.of(dtype)))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    start = context.cast(builder, args[1], signature.args[1], types.intp)
-    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
-    return builder.bitcast(builder.gep(args[0], [start]), vector.as_pointer())
+def where(condition: Lanes, lanes: Lanes, other: Any) -> Lanes:
+    return np.where(condition, lanes, other).astype(lanes.dtype)
 
 
-def _compare(builder: Any, symbol: str, dtype: Any, left: Any, right: Any) -> Any:
-    if isinstance(dtype, types.Float):
-        return builder.fcmp_ordered(symbol, left, right)
-    if dtype in types.signed_domain:
-        return builder.icmp_signed(symbol, left, right)
-    return builder.icmp_unsigned(symbol, left, right)
+@emits(where, lambda condition, lanes, other: lanes)
+def _where(call: Call) -> Any:
+    return call.builder.select(call.args[0], call.args[1], call.lanes(2, call.result))
 
 
-def _extreme(symbol: str) -> Callable:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(_compare(builder, symbol, signature.return_type.dtype, *args), *args)
-
-    return emit
+def multiply_add(a: Any, b: Any, c: Any) -> Lanes:
+    """Return a * b + c in float64, rounded once or twice, whichever is faster."""
+    return a * b + c
 
 
-compiles(greater, lambda lanes, other: lanes, 2)(_extreme(">"))
-compiles(lesser, lambda lanes, other: lanes, 2)(_extreme("<"))
+@emits(multiply_add, lambda a, b, c: common_lanes(a, b, c))
+def _multiply_add(call: Call) -> Any:
+    return fuse(call.builder, *(call.lanes(position, call.result) for position in range(3)))
 
 
-@compiles(load, lambda array, start: Lanes(array.dtype), 2)
-def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.load(_address(context, builder, signature, args), align=1)
+def running_sum(lanes: Lanes) -> Lanes:
+    """Return the cumulative sums of eight integers."""
+    return lanes.cumsum(dtype=lanes.dtype)
 
 
-@compiles(store, lambda array, start, lanes: types.none, 3)
-def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address, lanes = _address(context, builder, signature, args), args[2]
-    if signature.args[2].dtype == types.boolean:
-        lanes = builder.zext(lanes, ir.VectorType(ir.IntType(8), WIDTH))
-    builder.store(lanes, address, align=1)
-    return context.get_dummy_value()
-
-
-@compiles(spread, Lanes, 1)
-def _spread(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _as_lanes(context, builder, args[0], signature.args[0], signature.return_type)
-
-
-@compiles(with_lane, lambda lanes, index, value: lanes, 3)
-def _with_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    value = context.cast(builder, args[2], signature.args[2], signature.return_type.dtype)
-    return builder.insert_element(args[0], value, args[1])
-
-
-@compiles(floats, lambda lanes: Lanes(types.float64), 1)
-def _floats(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.sitofp(args[0], context.get_value_type(signature.return_type))
-
-
-@compiles(where, lambda condition, lanes, other: lanes, 3)
-def _where(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    other = _as_lanes(context, builder, args[2], signature.args[2], signature.return_type)
-    return builder.select(args[0], args[1], other)
-
-
-@compiles(running_sum, lambda lanes: lanes, 1)
-def _running_sum(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    lanes, zero = args[0], ir.Constant(args[0].type, None)
+@emits(running_sum, lambda lanes: lanes)
+def _running_sum(call: Call) -> Any:
+    lanes, zero = call.args[0], call.args[0].type(None)
     # Sum within each half first: shuffles that cross the middle of a register are slower.
     for picks in ([8, 0, 1, 2, 8, 4, 5, 6], [8, 8, 0, 1, 8, 8, 4, 5], [8, 8, 8, 8, 3, 3, 3, 3]):
-        lanes = builder.add(lanes, _shuffle(builder, lanes, zero, picks))
+        lanes = call.builder.add(lanes, shuffle(call.builder, lanes, zero, picks))
     return lanes
 
 
-@compiles(last, lambda lanes: lanes.dtype, 1)
-def _last(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.extract_element(args[0], cgutils.int32_t(WIDTH - 1))
+def greater(lanes: Lanes, other: Any) -> Lanes:
+    """Return the greater of each pair, or `other` if either is NaN."""
+    return where(lanes > other, lanes, other)
 
 
-@compiles(largest, lambda lanes: lanes.dtype, 1)
-def _largest(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    lanes = args[0]
-    for step in (4, 2, 1):
-        other = _shuffle(builder, lanes, lanes, (lane ^ step for lane in range(WIDTH)))
-        wins = _compare(builder, ">", signature.return_type, lanes, other)
-        lanes = builder.select(wins, lanes, other)
-    return builder.extract_element(lanes, cgutils.int32_t(0))
+def lesser(lanes: Lanes, other: Any) -> Lanes:
+    """Return the lesser of each pair, or `other` if either is NaN."""
+    return where(lanes < other, lanes, other)
 
 
-def _define_operator(function: Callable, instruction: str) -> None:
-    """Give lanes an operator: a comparison's symbol, or the name of an integer instruction."""
-    compares = not instruction[0].isalpha()
-
-    def result(left: Any, right: Any) -> Lanes | None:
-        if not isinstance(left, Lanes) or (isinstance(right, Lanes) and right != left):
-            return None
-        return Lanes(types.boolean) if compares else left
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = signature.args[0]
-        right = _as_lanes(context, builder, args[1], signature.args[1], lanes)
-        if compares:
-            return _compare(builder, instruction, lanes.dtype, args[0], right)
-        prefix = "f" if isinstance(lanes.dtype, types.Float) else ""
-        return getattr(builder, prefix + instruction)(args[0], right)
-
-    type_callable(function)(lambda context: result)
-    lower_builtin(function, Lanes, types.Any)(emit)
+def largest(lanes: Lanes) -> Any:
+    return _fold(greater, lanes)
 
 
-for _function, _instruction in {
-    operator.add: "add",
-    operator.sub: "sub",
-    operator.mul: "mul",
-    operator.truediv: "div",
-    operator.and_: "and_",
-    operator.or_: "or_",
-    operator.xor: "xor",
-    operator.eq: "==",
-    operator.lt: "<",
-    operator.gt: ">",
-    operator.ge: ">=",
+def smallest(lanes: Lanes) -> Any:
+    return _fold(lesser, lanes)
+
+
+def lane_sum(lanes: Lanes) -> Any:
+    return _fold(operator.add, lanes)
+
+
+def _fold(combine: Callable, lanes: Lanes) -> Any:
+    """Reduce lanes to a number, half onto half. The order decides how a sum rounds."""
+    while lanes.size > 1:
+        lanes = combine(*np.split(lanes, 2))
+    return lanes[0]
+
+
+# A step emits the instructions that combine two vectors of `dtype`. There are three kinds.
+
+
+def _arithmetic(instruction: str, builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+    prefix = "f" if isinstance(dtype, types.Float) else ""
+    return getattr(builder, prefix + instruction)(left, right)
+
+
+def _compare(symbol: str, builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+    if isinstance(dtype, types.Float):
+        # NaN is unequal to everything, and fails every other comparison.
+        compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
+    else:
+        compare = builder.icmp_signed if dtype in types.signed_domain else builder.icmp_unsigned
+    return compare(symbol, left, right)
+
+
+def _extreme(symbol: str, builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+    return builder.select(_compare(symbol, builder, dtype, left, right), left, right)
+
+
+def _define_lanewise(function: Callable, step: Callable, name: str) -> None:
+    """Compile a function of two operands, either of which may be a scalar, as one step."""
+
+    def result(left: Any, right: Any) -> LanesType | None:
+        kind = common_lanes(left, right)
+        return kind.of(types.boolean) if kind is not None and step is _compare else kind
+
+    overloads = [(LanesType, LanesType), (LanesType, types.Any), (types.Any, LanesType)]
+
+    @emits(function, result, overloads)
+    def emit(call: Call) -> Any:
+        kind: Any = common_lanes(*call.kinds)
+        return step(name, call.builder, kind.dtype, call.lanes(0, kind), call.lanes(1, kind))
+
+
+def _define_fold(function: Callable, step: Callable, name: str) -> None:
+    """Compile a function as `_fold` over a step."""
+
+    @emits(function, lambda lanes: lanes.dtype)
+    def emit(call: Call) -> Any:
+        lanes, width = call.args[0], call.kinds[0].width
+        half = width
+        while half := half // 2:
+            other = shuffle(call.builder, lanes, lanes, [lane ^ half for lane in range(width)])
+            lanes = step(name, call.builder, call.result, lanes, other)
+        return call.builder.extract_element(lanes, cgutils.int32_t(0))
+
+
+for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
+    _define_lanewise(getattr(operator, _name), _arithmetic, _name)
+for _name, _symbol in {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
 }.items():
-    _define_operator(_function, _instruction)
+    _define_lanewise(getattr(operator, _name), _compare, _symbol)
+_define_lanewise(operator.truediv, _arithmetic, "div")
+_define_lanewise(greater, _extreme, ">")
+_define_lanewise(lesser, _extreme, "<")
+_define_fold(largest, _extreme, ">")
+_define_fold(smallest, _extreme, "<")
+_define_fold(lane_sum, _arithmetic, "add")

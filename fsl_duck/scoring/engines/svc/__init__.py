@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines import Tallies, only_changes
 from fsl_duck.scoring.engines.one_by_one import is_between, is_ordinary, tally_each
-from fsl_duck.scoring.engines.simd.svc_lanes import aligned, padded
+from fsl_duck.scoring.engines.simd.layout import aligned, padded
 from fsl_duck.scoring.engines.svc.kernel import Cache
 from fsl_duck.scoring.engines.svc.machine import (
     BLOCK,

@@ -10,18 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    WIDTH,
-    differ_as_float32,
-    inlined,
-    keep_apart,
-    load,
-    multiply_add,
-    outlined,
-    power_of_two,
-    store,
-    transpose_tile,
-)
+from fsl_duck.scoring.engines.simd.bits import as_bits
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, load, multiply_add, singles, store
+from fsl_duck.scoring.engines.simd.layout import transpose_tile
+from fsl_duck.scoring.engines.simd.powers import power_of_two
 
 ROUNDING = 2.0**-53
 _exp2 = power_of_two(8)
@@ -75,7 +68,7 @@ class Kernel(NamedTuple):
 @outlined
 def lay_out(points: Points, gamma: float) -> float:
     """Fill `scaled` and `heights`, and return the largest gamma * |row|**2."""
-    keep_apart()
+    keep_small()
     scale = math.sqrt(2 * gamma / math.log(2))
     reach = 0.0
     for row in range(points.order.size):
@@ -151,7 +144,7 @@ def predicting_value(kernel: Kernel, row: int, point: np.ndarray) -> float:
 @outlined
 def _training_value(train: Points, gamma: float, row: int, other: int) -> float:
     """Return libsvm's value in training, where it expands the squared distance."""
-    keep_apart()
+    keep_small()
     a, b = train.rows[train.order[row]], train.rows[train.order[other]]
     return math.exp(-gamma * (np.dot(a, a) + np.dot(b, b) - 2 * np.dot(a, b)))
 
@@ -159,13 +152,13 @@ def _training_value(train: Points, gamma: float, row: int, other: int) -> float:
 @outlined
 def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> None:
     """Write libsvm's values of a row against rows `start:stop` to the pool, from `first` on."""
-    keep_apart()
+    keep_small()
     fast_values(kernel, row, kernel.train, start, stop)
     below, above = 1 - kernel.error, 1 + kernel.error
     for at in range(0, stop - start, WIDTH):
         values = load(kernel.cache.line, at)
         store(kernel.cache.pool, first + at, values * below)
-        if differ_as_float32(values * below, values * above):
+        if as_bits(singles(values * below) != singles(values * above)):
             for cell in range(at, at + WIDTH):
                 if kernel.cache.pool[first + cell] != np.float32(kernel.cache.line[cell] * above):
                     value = _training_value(kernel.train, kernel.gamma, row, start + cell)
@@ -174,7 +167,7 @@ def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> Non
 
 @outlined
 def _remember(kernel: Kernel, row: int, label: int) -> None:
-    keep_apart()
+    keep_small()
     start, stop = kernel.starts[label], kernel.starts[label + 1]
     _compute(kernel, row, start, stop, kernel.cache.used[0])
     kernel.cache.found[row, label] = kernel.cache.used[0]
@@ -184,7 +177,7 @@ def _remember(kernel: Kernel, row: int, label: int) -> None:
 @outlined
 def cache_everything(kernel: Kernel) -> None:
     """Fill an empty pool that has room for the whole matrix. Symmetry gives half of it."""
-    keep_apart()
+    keep_small()
     size, corner = kernel.starts[-1], kernel.cache.reserved
     for top in range(0, size, WIDTH):
         for row in range(top, top + WIDTH):
@@ -208,7 +201,7 @@ def values_against(kernel: Kernel, row: int, label: int) -> int:
 
 @outlined
 def forget(cache: Cache) -> None:
-    keep_apart()
+    keep_small()
     cache.found[:] = 0
     cache.used[0] = cache.reserved
 

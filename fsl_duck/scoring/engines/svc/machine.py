@@ -5,17 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    WIDTH,
-    entry_point,
-    inlined,
-    keep_apart,
-    load,
-    multiply_add,
-    outlined,
-    pasted,
-    store,
-)
+from fsl_duck.scoring.engines.simd import compiling
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined, pasted
+from fsl_duck.scoring.engines.simd.lanes import WIDTH, load, multiply_add, spread, store
 from fsl_duck.scoring.engines.svc.kernel import (
     ROUNDING,
     Cache,
@@ -94,7 +86,7 @@ def _decide(kernel: Kernel, machine: Machine, test: Points, start: int, stop: in
     decisions = machine.decisions
     for pair in range(decisions.shape[0]):
         for at in range(0, stop - start, WIDTH):
-            store(decisions, pair * BLOCK + at, machine.intercepts[pair])
+            store(decisions, pair * BLOCK + at, spread(machine.intercepts[pair]))
     for label in range(kernel.sizes.size):
         for row in range(kernel.starts[label], kernel.starts[label] + kernel.sizes[label]):
             computed = False
@@ -118,7 +110,7 @@ def _exact_decision(
     kernel: Kernel, machine: Machine, positive: int, negative: int, point: np.ndarray
 ) -> float:
     """Return libsvm's decision value to the last bit, by summing in its order."""
-    keep_apart()
+    keep_small()
     summed = 0.0
     for label, rival in ((positive, negative), (negative, positive)):
         for row in range(kernel.starts[label], kernel.starts[label] + kernel.sizes[label]):
@@ -148,7 +140,7 @@ def _vote(kernel: Kernel, machine: Machine, points: np.ndarray, start: int, coun
 
 @outlined
 def _predict(kernel: Kernel, machine: Machine, test: Points, winners: np.ndarray) -> None:
-    keep_apart()
+    keep_small()
     for start in range(0, winners.size, BLOCK):
         count = min(BLOCK, winners.size - start)
         _decide(kernel, machine, test, start, min(start + BLOCK, test.heights.size))
@@ -164,7 +156,7 @@ def _predict(kernel: Kernel, machine: Machine, test: Points, winners: np.ndarray
 @outlined
 def _is_worth_caching_everything(kernel: Kernel, machine: Machine) -> bool:
     """Guess from the previous subset whether the fits will read much of the kernel matrix."""
-    keep_apart()
+    keep_small()
     n_rows, n_classes = machine.weights.shape
     if n_rows > min(_LARGEST_MATRIX, math.sqrt(kernel.cache.pool.size - 2 * kernel.cache.reserved)):
         return False
@@ -174,7 +166,7 @@ def _is_worth_caching_everything(kernel: Kernel, machine: Machine) -> bool:
     return n_weights == 0 or n_weights > 0.35 * kernel.sizes.sum() * (n_classes - 1)
 
 
-@entry_point
+@compiling.kernel
 def take_columns(matrix: np.ndarray, columns: np.ndarray, taken: np.ndarray) -> None:
     """Do `matrix.take(columns, axis=1, out=taken)` without a call to copy each cell."""
     for row in range(len(matrix)):
@@ -182,7 +174,7 @@ def take_columns(matrix: np.ndarray, columns: np.ndarray, taken: np.ndarray) -> 
             taken[row, column] = matrix[row, np.uint64(columns[column])]
 
 
-@entry_point
+@compiling.kernel
 def fit_and_predict(
     work: Workspace, x_train: np.ndarray, x_test: np.ndarray, gamma: float, winners: np.ndarray
 ) -> bool:

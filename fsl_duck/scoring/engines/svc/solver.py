@@ -10,29 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.svc_lanes import (
-    OFFSETS,
+from fsl_duck.scoring.engines.simd.compiling import inlined, keep_small, outlined, pasted
+from fsl_duck.scoring.engines.simd.lanes import (
     WIDTH,
     Lanes,
-    if_at_least,
-    inlined,
-    keep_apart,
-    larger,
+    floats,
+    greater,
     largest,
+    lesser,
     load,
     multiply_add,
-    outlined,
-    padded,
-    pasted,
-    smaller,
     smallest,
     spread,
     store,
+    where,
 )
+from fsl_duck.scoring.engines.simd.layout import padded
 from fsl_duck.scoring.engines.svc.kernel import Kernel, make_room, values_against
 
 SHRINK_PERIOD = 1000
 _LEAST_CURVATURE = 1e-12
+_OFFSETS = np.arange(float(WIDTH))
 
 
 class Dual(NamedTuple):
@@ -101,7 +99,7 @@ def _gathered_line(
     kernel: Kernel, pair: Pair, dual: Dual, position: int, active: int, into: int
 ) -> tuple[int, int]:
     """Copy a row's values to the reserved cells, in the order that shrinking has left."""
-    keep_apart()
+    keep_small()
     line = _line(kernel, pair, dual.place[position])
     for at in range(padded(active)):
         kernel.cache.pool[into + at] = kernel.cache.pool[
@@ -120,7 +118,7 @@ def _mark(pair: Pair, dual: Dual, position: int) -> None:
 @outlined
 def _activate(pair: Pair, dual: Dual, active: int) -> None:
     """Let the first `active` positions be chosen, and no other in their last lanes."""
-    keep_apart()
+    keep_small()
     for position in range(active):
         _mark(pair, dual, position)
     for position in range(active, padded(active)):
@@ -134,10 +132,10 @@ def _start(kernel: Kernel, pair: Pair, dual: Dual) -> None:
     for place in range(0, pair.end, WIDTH):
         positive = place < pair.split
         last = kernel.sizes[pair.positive] if positive else pair.split + kernel.sizes[pair.negative]
-        padding = if_at_least(load(OFFSETS, 0), float(last - place), np.inf, 0.0)
-        store(dual.weight, place, 0.0)
-        store(dual.capped, place, 0.0)
-        store(dual.residual, place, 1.0 if positive else -1.0)
+        padding = where(load(_OFFSETS, 0) >= last - place, spread(np.inf), 0.0)
+        store(dual.weight, place, spread(0.0))
+        store(dual.capped, place, spread(0.0))
+        store(dual.residual, place, spread(1.0 if positive else -1.0))
         store(dual.no_rise, place, padding if positive else spread(np.inf))
         store(dual.no_fall, place, spread(np.inf) if positive else padding)
 
@@ -145,13 +143,13 @@ def _start(kernel: Kernel, pair: Pair, dual: Dual) -> None:
 @inlined
 def _last_best(best: Lanes, firsts: Lanes) -> int:
     """Return the last position with the best value, given each lane's best and where it was."""
-    return int(largest(if_at_least(best, largest(best), firsts + load(OFFSETS, 0), 0.0)))
+    return int(largest(where(best >= largest(best), firsts + load(_OFFSETS, 0), 0.0)))
 
 
 @outlined
 def _extremes(dual: Dual, active: int) -> tuple[int, float, float]:
     """Find the rising row, its residual, and the lowest residual of a row that can fall."""
-    keep_apart()
+    keep_small()
     riser, top, bottom = 0, -np.inf, np.inf
     for position in range(active):
         if dual.no_rise[position] == 0 and dual.residual[position] >= top:
@@ -169,12 +167,12 @@ def _choose_faller(
     best, firsts, first, bottom = spread(0.0), spread(0.0), spread(0.0), spread(np.inf)
     for at in range(0, active, WIDTH):
         residual = load(dual.residual, at) + load(dual.no_fall, at)
-        bottom = smaller(bottom, residual)
-        slope = larger(top - residual, 0.0)
-        curvature = multiply_add(load(pool, _cell(pair, line, at)), -2.0, 2.0)
-        gain = slope * slope / larger(curvature, _LEAST_CURVATURE)
-        firsts = if_at_least(gain, best, first, firsts)
-        best = larger(best, gain)
+        bottom = lesser(bottom, residual)
+        slope = greater(top - residual, 0.0)
+        curvature = multiply_add(floats(load(pool, _cell(pair, line, at))), -2.0, 2.0)
+        gain = slope * slope / greater(curvature, _LEAST_CURVATURE)
+        firsts = where(gain >= best, first, firsts)
+        best = greater(best, gain)
         first = first + float(WIDTH)
     return _last_best(best, firsts), top - smallest(bottom)
 
@@ -232,13 +230,13 @@ def _update_residuals(
     """Apply a step, and return the next rising row and its residual."""
     best, firsts, first = spread(-np.inf), spread(0.0), spread(0.0)
     for at in range(0, active, WIDTH):
-        rise = load(pool, _cell(pair, lines[0], at)) * changes[0]
-        fall = load(pool, _cell(pair, lines[1], at)) * changes[1]
+        rise = floats(load(pool, _cell(pair, lines[0], at))) * changes[0]
+        fall = floats(load(pool, _cell(pair, lines[1], at))) * changes[1]
         residual = load(dual.residual, at) - (rise + fall)
         store(dual.residual, at, residual)
         residual = residual - load(dual.no_rise, at)
-        firsts = if_at_least(residual, best, first, firsts)
-        best = larger(best, residual)
+        firsts = where(residual >= best, first, firsts)
+        best = greater(best, residual)
         first = first + float(WIDTH)
     return _last_best(best, firsts), largest(best)
 
@@ -248,7 +246,7 @@ def _descend(
     kernel: Kernel, pair: Pair, dual: Dual, active: int, moved: bool, steps: int, tolerance: float
 ) -> tuple[bool, int]:
     """Take up to `steps` steps. Return whether the active rows are optimal, and the notes made."""
-    keep_apart()
+    keep_small()
     n_pending = 0
     riser, top, _ = (
         _extremes(dual, active) if moved else (kernel.sizes[pair.positive] - 1, 1.0, 0.0)
@@ -279,12 +277,12 @@ def _descend(
 
 @outlined
 def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> None:
-    keep_apart()
+    keep_small()
     for note in range(n_pending):
         make_room(kernel)
         line = _line(kernel, pair, int(dual.pending[note, 0]))
         for at in range(0, pair.end, WIDTH):
-            change = load(kernel.cache.pool, _cell(pair, line, at)) * dual.pending[note, 1]
+            change = floats(load(kernel.cache.pool, _cell(pair, line, at))) * dual.pending[note, 1]
             store(dual.capped, at, load(dual.capped, at) + change)
 
 
@@ -296,7 +294,7 @@ def _is_free(dual: Dual, position: int) -> bool:
 @outlined
 def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> None:
     """Bring the shrunk rows back, with their residuals up to date."""
-    keep_apart()
+    keep_small()
     for position in range(active, size):
         place = dual.place[position]
         dual.residual[position] = (1.0 if place < pair.split else -1.0) - dual.capped[place]
@@ -327,7 +325,7 @@ def _has_settled(dual: Dual, position: int, top: float, bottom: float) -> bool:
 @outlined
 def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> int:
     """Swap each settled row with the last unsettled one, and return how many stay active."""
-    keep_apart()
+    keep_small()
     position = 0
     while position < active:
         if _has_settled(dual, position, top, bottom):
@@ -343,7 +341,7 @@ def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> i
 @outlined
 def _intercept(dual: Dual, size: int) -> float:
     """Average the residuals of the free rows, or else halve the interval that the others allow."""
-    keep_apart()
+    keep_small()
     summed, n_free = 0.0, 0
     for position in range(size):
         if _is_free(dual, position):
@@ -358,7 +356,7 @@ def _intercept(dual: Dual, size: int) -> float:
 @outlined
 def _close_gap(pair: Pair, dual: Dual, n_positive: int, size: int) -> None:
     """Remove the padding between the classes, so that positions are libsvm's."""
-    keep_apart()
+    keep_small()
     for position in range(n_positive, size):
         _swap(dual, position, position + pair.split - n_positive)
     _activate(pair, dual, size)
