@@ -212,8 +212,8 @@ CHARTS = {
     ),
     "convergence": ChartSpec(
         "Convergence",
-        "The search on all rows, a point for each new best and each round. A flat end means that more "
-        "rounds would add little.",
+        "The search on all rows, a point for each new best and each round. A flat end means that "
+        "more rounds would add little.",
         "traces",
         "wide.convergence_chart",
     ),

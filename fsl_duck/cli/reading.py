@@ -1,6 +1,9 @@
 """Commands that only read."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -110,9 +113,20 @@ def sql(
     from fsl_duck.warehouse.queries import run_query
 
     text = sys.stdin.read() if query == "-" else query
-    with run_query(warehouse.path, text, (), write, allow_files) as result:
+    with _stopping_at_once(), run_query(warehouse.path, text, (), write, allow_files) as result:
         rows = chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
         print_rows([column[0] for column in result.description], rows, format)
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """Let Ctrl-C end the process: DuckDB may not notice it, and an open transaction is undone."""
+    before = {stop: signal.signal(stop, signal.SIG_DFL) for stop in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
 
 
 def list_(warehouse: "Warehouse", format: Output = Format.TABLE) -> None:
