@@ -4,12 +4,14 @@ from engine_checks import check_engine, folds_of
 from generated import TRAITS, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.scoring.engines import engine_for
-from fsl_duck.scoring.engines.trees import dt, rf
+from fsl_duck.scoring.engines.simd.lanes import load, store
+from fsl_duck.scoring.engines.trees import dt, lockstep, rf
 from fsl_duck.scoring.engines.trees import table as node_table
 
 both_models = pytest.mark.parametrize(
@@ -86,6 +88,29 @@ def test_high_bits_and_pinned_columns(model):
     bits = [ALWAYS] * 8 + list(range(62))
     fold = fold_of(rng.integers(0, 4, (60, 70)), rng.integers(0, 3, 60), 20, bits)
     assert check_engine(model, fold, [0, 2**61, 2**62 - 1, 5]) == 1
+
+
+@pytest.mark.parametrize("n_columns", [lockstep.MAX_COLUMNS, lockstep.MAX_COLUMNS + 1])
+def test_trees_match_on_both_sides_of_the_widest_lockstep(n_columns):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, rng.choice([1, 2, 1000], n_columns), (90, n_columns))
+    fold = fold_of(x, rng.integers(0, 3, 90), 30, np.arange(n_columns).clip(max=40) % 4)
+    assert check_engine(DecisionTreeClassifier(), fold, range(1, 16), seeds=(0, 1, 2)) == 1
+
+
+@njit
+def lane_remainders(numbers, divisor):
+    found = np.empty(numbers.size, np.int8)
+    for start in range(0, numbers.size, 32):
+        store(found, start, lockstep.remainders(load(numbers, start, 32), divisor))
+    return found
+
+
+def test_remainders_without_division_are_exact():
+    ends = np.r_[:1024, 2**31 - 1024 : 2**31]
+    numbers = np.r_[ends, np.random.default_rng(0).integers(0, 2**31, 4096)].astype(np.uint32)
+    for divisor in range(1, lockstep.MAX_COLUMNS + 1):
+        assert np.array_equal(lane_remainders(numbers, divisor), numbers % divisor)
 
 
 @both_models

@@ -4,32 +4,33 @@ from typing import Any
 
 import numpy as np
 
-from fsl_duck.data.encoding import Fold
-from fsl_duck.scoring.engines import HITS, PREDICTED, Tallies, only_changes
-from fsl_duck.scoring.engines.simd.compiling import either, inlined, kernel, pointer, signed
-from fsl_duck.scoring.engines.trees.cuts import DOUBTFUL
+from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.scoring.engines import Tallies, only_changes
+from fsl_duck.scoring.engines.simd.layout import aligned
 from fsl_duck.scoring.engines.trees.data import (
     PARAMETERS,
+    Ranked,
     can_replay,
     first_state,
-    list_columns,
     rank_columns,
     root_entries,
     sorted_labels,
 )
-from fsl_duck.scoring.engines.trees.nodes import NO_COLUMN
-from fsl_duck.scoring.engines.trees.table import (
-    UNLISTED,
-    Table,
-    add_children,
-    choose_column,
-    has_room,
-    restart,
-    rows_at,
-    table_for,
+from fsl_duck.scoring.engines.trees.lockstep import DRAWS, LANES, MAX_COLUMNS
+from fsl_duck.scoring.engines.trees.table import Table, table_for
+from fsl_duck.scoring.engines.trees.walks import (
+    COUNTED,
+    DEFERRED,
+    WAITING,
+    WALK,
+    Crew,
+    Fits,
+    fit_until_full,
 )
 
 CHUNK = 16384
+# Subsets are reordered only among this many neighbors, which share most of their nodes.
+_NEIGHBORS = 1024
 
 
 def covers(estimator: Any, fold: Fold) -> bool:
@@ -37,79 +38,47 @@ def covers(estimator: Any, fold: Fold) -> bool:
 
 
 def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
-    data = rank_columns(fold, masks)
-    table = table_for(estimator, data, masks.size * seeds.size, scratch_copies=2)
+    data, n_fits = rank_columns(fold, masks), masks.size * seeds.size
+    table = table_for(estimator, data, n_fits, scratch_copies=2, merges_leaves=True)
     root = root_entries(data, sorted_labels(fold), np.ones(data.n_train, np.int64))
-    states = np.array([first_state(np.random.RandomState(seed)) for seed in seeds])
-    counts = np.zeros((masks.size, seeds.size, 2, fold.n_classes), np.int32)
-    proven = np.ones(masks.size, bool)
-    stack = np.empty((data.n_train + 2, 3), np.int32)
-    _fit_all(table, root, np.ascontiguousarray(masks), states, stack, counts, proven)
-    return Tallies(counts, proven)
+    fits = Fits(
+        np.ascontiguousarray(masks),
+        np.array([first_state(np.random.RandomState(seed)) for seed in seeds]),
+        np.zeros((n_fits, fold.n_classes), np.int64),
+        np.full(n_fits, WAITING, np.uint8),
+    )
+    queue = (_schedule(data, masks)[:, None] * seeds.size + np.arange(seeds.size)).ravel()
+    _fit_all(table, root, fits, queue, estimator.max_features is None)
+    # Viewed as two int32, an outcome is the hits and then the predictions.
+    halves = fits.outcomes.view(np.int32).reshape(masks.size, seeds.size, fold.n_classes, 2)
+    proven = (fits.status.reshape(masks.size, seeds.size) == COUNTED).all(axis=1)
+    return Tallies(halves.swapaxes(2, 3), proven)
 
 
-@inlined
-def _predict(table: Table, node: int, counts: np.ndarray) -> int:
-    """Count a leaf's predictions, and return their number. The UNLISTED node has none."""
-    leaf = table.nodes[node]
-    size = signed(leaf["stop"]) - signed(leaf["tests"])
-    counts[HITS, leaf["label"]] += leaf["hits"]
-    counts[PREDICTED, leaf["label"]] += size
-    return size
+def _schedule(data: Ranked, masks: np.ndarray) -> np.ndarray:
+    """Order the subsets so that fits in lockstep have about the same number of columns to draw."""
+    bits, widths = np.unique(data.bits[data.bits != ALWAYS], return_counts=True)
+    n_columns = (masks[:, None] >> bits & 1) @ widths
+    return np.lexsort((n_columns, np.arange(masks.size) // _NEIGHBORS))
 
 
-@inlined
-def _fit(
-    table: Table, top: int, mask: int, state: int, stack: np.ndarray, counts: np.ndarray
-) -> bool:
-    """Walk one tree, left side first, until every test row is counted. Say if that succeeded."""
-    n_columns = list_columns(table.data, mask, table.order)
-    unpredicted = table.data.n_test
-    stack[0, 0], stack[0, 1], stack[0, 2], pending = top, 0, 0, 1
-    while unpredicted:
-        pending -= 1
-        frame = pointer(stack, 3 * pending)
-        node, depth, n_known = signed(frame[0]), signed(frame[1]), signed(frame[2])
-        column, rows = NO_COLUMN, rows_at(table, node)
-        if node > 0 and depth < table.limits.max_depth:
-            column, n_known, state = choose_column(table, node, rows, n_columns, n_known, state)
-        if column == NO_COLUMN:
-            unpredicted -= _predict(table, node, counts)
-            continue
-        edge = table.edges[np.uintp(node), np.uintp(column)]
-        if edge["left"] == UNLISTED:
-            if table.cuts[node, column] == DOUBTFUL or not has_room(table, rows):
-                return False
-            add_children(table, node, column)
-        # Leaves draw nothing, so they are counted at once and only the other nodes wait.
-        for child in (edge["right"], edge["left"]):
-            frame = pointer(stack, 3 * pending)
-            frame[0], frame[1], frame[2] = child, depth + 1, n_known
-            pending += child > 0
-            unpredicted -= _predict(table, either(child < 0, child, UNLISTED), counts)
-    return True
-
-
-@kernel
 def _fit_all(
-    table: Table,
-    root: np.ndarray,
-    masks: np.ndarray,
-    states: np.ndarray,
-    stack: np.ndarray,
-    counts: np.ndarray,
-    proven: np.ndarray,
+    table: Table, root: np.ndarray, fits: Fits, queue: np.ndarray, draws_all: bool
 ) -> None:
-    """Fit every subset under every seed. A fit that fails gets one more try, on an empty table."""
-    top = UNLISTED
-    for subset in range(masks.size):
-        run = 0
-        while run < states.size and proven[subset]:
-            fresh = top == UNLISTED
-            if fresh:
-                top = restart(table, root)
-            if _fit(table, top, masks[subset], states[run], stack, counts[subset, run]):
-                run += 1
-            else:
-                counts[subset, run] = 0
-                top, proven[subset] = UNLISTED, not fresh
+    """Fill the table as often as it takes.
+
+    If it fills before any fit ends, fewer go side by side. A fit that fills it alone is deferred.
+    """
+    in_lockstep = draws_all and table.data.bits.size <= MAX_COLUMNS
+    n_lanes = LANES if in_lockstep else 1
+    stacks = np.empty((n_lanes, 3 * (table.data.n_train + 2)), np.int32)
+    leaves = np.empty((n_lanes, table.data.n_test + 2), np.int32)
+    while queue.size:
+        lockstep = aligned(DRAWS.itemsize, np.uint8).view(DRAWS) if in_lockstep else None
+        crew = Crew(np.zeros(n_lanes, WALK), stacks, leaves)
+        fit_until_full(table, root, fits, queue, crew, lockstep)
+        if (fits.status[queue] == WAITING).all():
+            if n_lanes == 1:
+                fits.status[queue[0]] = DEFERRED
+            n_lanes = max(n_lanes // 2, 1)
+        queue = queue[fits.status[queue] == WAITING]

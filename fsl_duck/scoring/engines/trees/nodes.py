@@ -34,6 +34,8 @@ from fsl_duck.scoring.engines.trees.data import (
 )
 
 NO_COLUMN = -1
+# The grades that a survey gives. `lockstep` adds those of searched columns.
+UNGRADED, CONSTANT = 0, 1
 _SAMPLE = 16
 
 
@@ -92,7 +94,7 @@ def _bound(
 
 
 @inlined
-def survey(data: Ranked, entries: Pointer, size: int, known: Columns, constant: Pointer) -> None:
+def survey(data: Ranked, entries: Pointer, size: int, known: Columns, grades: Pointer) -> None:
     """Start a node's knowledge: bound each column, and flag those scikit-learn calls constant."""
     # With many rows to a rank, tight bounds would save less than they cost.
     loose = (size > 2 * data.most_ranks) & (data.blurred_columns.size == 0)
@@ -103,13 +105,13 @@ def survey(data: Ranked, entries: Pointer, size: int, known: Columns, constant: 
         _bound(entries, size, pointer(data.ranks, first), low, high, top)
         for lane in (0, WIDTH):
             same = load(low, lane) == load(high, lane)
-            store(constant, first + lane, same)
+            store(grades, first + lane, same)
             store(known.scores, first + lane, where(same, spread(NO_CUT), UNSEARCHED))
     for column in data.blurred_columns:
         values = pointer(data.values, data.offsets[column])
         reach = np.float32(values[known.low[column]]) + FEATURE_THRESHOLD
         if values[known.high[column]] <= reach:
-            constant[column], known.scores[column] = 1, NO_CUT
+            grades[column], known.scores[column] = CONSTANT, NO_CUT
 
 
 @inlined
@@ -126,7 +128,7 @@ def draw_columns(
     order: Pointer,
     n_columns: int,
     budget: int,
-    constant: Pointer,
+    grades: Pointer,
     scores: Pointer,
     n_known: int,
     state: int,
@@ -147,7 +149,7 @@ def draw_columns(
         undrawn -= 1
         repeat, source = signed(pick < 0), front + pick
         column = order[source]
-        is_constant = signed(constant[column])
+        is_constant = signed(grades[column] == CONSTANT)
         back += is_constant - 1
         target = either(is_constant, either(repeat, source, front), back)
         order[source], order[target] = order[target], column

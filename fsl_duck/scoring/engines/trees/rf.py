@@ -156,8 +156,8 @@ def _listed_children(table: Table, node: int, rows: Rows, column: int) -> tuple[
         return UNLISTED, UNLISTED
     edge = table.edges[node, column]
     if edge["left"] == UNLISTED:
-        edge["uses"] += 1
-        if edge["uses"] <= _PATIENCE or not has_room(table, rows):
+        edge["right"] += 1
+        if edge["right"] <= _PATIENCE or not has_room(table, rows):
             return UNLISTED, UNLISTED
         add_children(table, node, column)
     return signed(edge["left"]), signed(edge["right"])
