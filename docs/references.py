@@ -2,7 +2,7 @@
 
 import inspect
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ _GROUPS = {
 _KEYS = {"landscape_id", "selection_id", "sample_id", "dataset", "model", "method"}
 
 
-def _table(header: str, rows: list[tuple[str, ...]]) -> Iterator[str]:
+def _table(header: str, rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
     if rows:
         yield f"\n| {header} |\n{'|---' * len(rows[0])}|"
         yield from (

@@ -54,7 +54,7 @@ def _vega_code() -> str:
     cached = user_cache_path("fsl-duck") / f"vega-{metadata.version('vl-convert-python')}.js"
     if cached.is_file():
         return cached.read_text(encoding="utf-8")
-    code = vl_convert.javascript_bundle(None)
+    code = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # its stub lacks the default
     with suppress(OSError):
         write_file(partial := cached.with_suffix(f".{os.getpid()}"), code)
         partial.replace(cached)
