@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model
 
 from fsl_duck.scoring.engines.simd.caching import cached
 from fsl_duck.scoring.engines.simd.lowering import Call, emits
@@ -142,9 +142,3 @@ def _next_in_span(context: Any, builder: Any, signature: Any, args: Any, result:
     hidden = builder.asm(ir.FunctionType(index.type, [index.type]), "", "=r,0", [step], False)
     hidden.attributes.add("readnone")
     builder.store(hidden, position)
-
-
-def compiles(function: Callable, result: Callable, arity: int) -> Callable:
-    """Do as `emits`, for code that takes numba's own context, builder, signature and arguments."""
-    type_callable(function)(lambda _: result)
-    return lower_builtin(function, *[types.Any] * arity)

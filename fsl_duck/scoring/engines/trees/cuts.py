@@ -8,8 +8,8 @@ last few operations round, and `_scores` does those as scikit-learn does. The lo
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fsl_duck.scoring.engines.simd.bits import lowest_bit
 from fsl_duck.scoring.engines.simd.compiling import (
     Pointer,
     either,
@@ -217,7 +217,7 @@ def _number_bins(
     for word in span(low >> 6, (high >> 6) + 1):
         bits, seen[word] = np.uint64(seen[word]), 0
         while bits:
-            rank = word * 64 + signed(trailing_zeros(bits))  # type: ignore[call-arg]
+            rank = word * 64 + lowest_bit(bits)
             bits &= bits - np.uint64(1)
             number += np.float32(values[rank]) > reach
             reach = np.float32(values[rank]) + FEATURE_THRESHOLD

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.data.encoding import Fold
+from fsl_duck.scoring.engines.lattice import selects
 from fsl_duck.scoring.engines.simd.compiling import inlined, span
 from fsl_duck.scoring.engines.simd.lanes import WIDTH
 
@@ -169,5 +170,5 @@ def list_columns(data: Ranked, mask: int, order: np.ndarray) -> int:
     count = 0
     for column in span(0, data.bits.size):
         order[count] = column
-        count += (data.bits[column] == ALWAYS) | (mask >> max(data.bits[column], 0) & 1)
+        count += selects(mask, data.bits[column])
     return count
