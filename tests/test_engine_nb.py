@@ -37,6 +37,20 @@ def test_classes_with_the_same_statistics_go_to_the_first():
     assert check_engine(GaussianNB(), fold, range(1, 8)) == 1
 
 
+@pytest.mark.parametrize("last_bit", [4, ALWAYS])
+def test_classes_that_some_subsets_cannot_tell_apart_need_no_replay(monkeypatch, last_bit):
+    rng = np.random.default_rng(0)
+    x = np.tile(rng.normal(size=(10, 5)), (4, 1))
+    x[10:20, 0] += 1
+    x[20:30, 1] *= 2
+    x[30:, 4] -= 1
+    fold = fold_of(x, np.arange(40) // 10, rng.normal(size=(60, 5)), np.arange(60) % 4)
+    fold.column_bits[4] = last_bit
+    monkeypatch.delattr(nb, "_winners_in_order")
+    masks = [mask for mask in range(2 ** (fold.column_bits.max() + 1)) if mask.bit_count() > 1]
+    assert check_engine(GaussianNB(), fold, masks) == 1
+
+
 def test_ties_that_only_rounding_breaks_match_sklearn():
     # Each class is another's columns rotated, so a row of equal values ties them all on paper.
     rng = np.random.default_rng(0)

@@ -58,7 +58,7 @@ def _worth(winner: Row, advise: bool) -> Iterator[str]:
     error = winner["nested_standard_error"]
     yield (
         f"On rows held out from the choice, expect {winner['nested_score']:#.3g}"
-        + (f" ± {error:.2g}" if pd.notna(error) else "")
+        + (f" ± {error:#.2g}" if pd.notna(error) else "")
         + f"; all features score {winner['all_features_score']:#.3g}."
     )
     if pd.notna(winner["p_value"]):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Rows = Iterable[Sequence[Any]]
 _HEAD, _TAIL = 400, 100
 _GAP = "  "
+_LONGEST_RULE = 200
 
 
 class Format(StrEnum):
@@ -91,7 +92,7 @@ def _print_aligned(header: Sequence[str], rows: Iterator[Sequence[Any]]) -> None
         texts = [_text(name), *(_text(row[place]) for row in shown)]
         width = max(map(cell_len, texts))
         is_number = any(isinstance(row[place], int | float) for row in head)
-        texts.insert(1, "-" * int(min(width, room)))
+        texts.insert(1, "-" * min(width, _LONGEST_RULE))
         padded = [
             " " * (width - cell_len(text)) + text
             if is_number
@@ -105,7 +106,7 @@ def _print_aligned(header: Sequence[str], rows: Iterator[Sequence[Any]]) -> None
         else:
             blocks.append(padded)
     for number, (titles, rule, *lines) in enumerate(blocks):
-        rule = rule[: int(min(room, 200))]
+        rule = rule[: int(min(room, len(rule)))]
         print("\n" * (number > 0) + "\n".join(line.rstrip() for line in (titles, rule, *lines)))
     if n_hidden:
         print(f"{n_hidden:,} rows are not shown. --format csv prints them all.", file=sys.stderr)

@@ -2,7 +2,8 @@
 
 Only the smoothing of the variances depends on the subset, through its most variable column, so
 subsets are grouped by that column. Where the order of the additions could change the winner, the
-subset is scored again in scikit-learn's order.
+subset is scored again: without the classes that merely repeat an earlier one, and if the doubt
+remains, in scikit-learn's order.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.encoding import Fold
+from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.scoring.engines import Tallies, count_predictions, only_changes
 from fsl_duck.scoring.engines.lattice import count_columns, narrowed, plan_walk, selects
 from fsl_duck.scoring.engines.nb.kernel import Gaussians, count_winners
@@ -56,14 +57,24 @@ def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> T
     # NumPy sums a lone column pairwise and several columns row by row, so its moments differ.
     alone = count_columns(fold, masks) == 1
     doubtful = np.ones(masks.size, bool)
-    for subsets, largest in _by_largest_variance(masks, ~alone, fold.column_bits, moments.overall):
-        columns = fold.columns(np.bitwise_or.reduce(masks[subsets]))
-        variances = moments.variances[:, columns] + estimator.var_smoothing * largest
-        if variances.min() >= SMALLEST_VARIANCE:
-            gaussians = _gaussians(fold, columns, labels, log_priors, moments.means, variances)
-            counts[subsets], doubtful[subsets] = count_winners(
-                gaussians, fold.y_test, plan_walk(masks[subsets]), fold.n_classes
-            )
+
+    def screen(wanted: np.ndarray, rivals: np.ndarray) -> None:
+        for subsets, top in _by_largest_variance(masks, wanted, fold.column_bits, moments.overall):
+            columns = fold.columns(np.bitwise_or.reduce(masks[subsets]))
+            variances = moments.variances[rivals][:, columns] + estimator.var_smoothing * top
+            if variances.min() >= SMALLEST_VARIANCE:
+                classes = labels[rivals], log_priors[rivals], moments.means[rivals], variances
+                gaussians, steps = _gaussians(fold, columns, *classes), plan_walk(masks[subsets])
+                counts[subsets], doubtful[subsets] = count_winners(
+                    gaussians, fold.y_test, steps, fold.n_classes
+                )
+
+    screen(np.flatnonzero(~alone), np.arange(labels.size))
+    if (again := np.flatnonzero(doubtful & ~alone)).size:
+        repeats = _repeats(masks[again], fold.column_bits, sizes, moments)
+        patterns, pattern_of = np.unique(repeats, axis=0, return_inverse=True)
+        for number in np.flatnonzero(patterns.any(axis=1)):
+            screen(again[pattern_of == number], np.flatnonzero(~patterns[number]))
 
     for subset in np.flatnonzero(doubtful):
         columns = fold.columns(masks[subset])
@@ -87,12 +98,26 @@ def _moments(x: np.ndarray, y: np.ndarray, labels: np.ndarray) -> Moments:
     )
 
 
+def _repeats(
+    masks: np.ndarray, column_bits: np.ndarray, sizes: np.ndarray, moments: Moments
+) -> np.ndarray:
+    """Mark, by subset, the classes with an earlier one's size and moments. They never win."""
+    repeats = np.zeros((masks.size, sizes.size), bool)
+    for later, size in enumerate(sizes):
+        earlier = np.flatnonzero(sizes[:later] == size)
+        differs = (moments.means[earlier] != moments.means[later]) | (
+            moments.variances[earlier] != moments.variances[later]
+        )
+        for columns in differs[~differs.all(axis=1) & ~differs[:, column_bits == ALWAYS].any(1)]:
+            repeats[:, later] |= masks & np.bitwise_or.reduce(1 << column_bits[columns]) == 0
+    return repeats
+
+
 def _by_largest_variance(
     masks: np.ndarray, wanted: np.ndarray, column_bits: np.ndarray, variances: np.ndarray
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Yield the wanted subsets that share a largest variance, in mask order, with that variance."""
-    left = np.flatnonzero(wanted)
-    left = left[np.argsort(masks[left], kind="stable")]
+    left = wanted[np.argsort(masks[wanted], kind="stable")]
     for column in np.argsort(-variances):
         if left.size == 0:
             return
