@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.common import Row, peak_mb, race, timed
 
 # Noise that gives about a thousand optima at 18 features.
-_NOISE = 0.01
+_NOISE = 0.0083
 
 
 def landscape(n: int, kind: str) -> pd.DataFrame:

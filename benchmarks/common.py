@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,11 @@ EIGHT = ["vowel", "heart-statlog", "schizo", "credit-approval", "zoo", "vote", "
 LARGEST = ["pendigits", "letter"]
 # No engine was tuned on these. `tall` has ten times the usual number of rows.
 OTHER_SETS = ["wine", "digits", "soybean", "tall"]
+# Fourteen columns each. LDA cannot fit the constant pixels at the border of a digit.
+_COLUMNS: dict[str, Sequence[int]] = {
+    "digits": [*range(17, 23), *range(25, 31), 35, 36],
+    "soybean": range(18, 32),
+}
 # A model, and whether its folds are scaled.
 VARIANTS = {
     "nb": ("nb", False),
@@ -42,7 +47,7 @@ def load(shared: Path, name: str) -> Table:
     table = read_source(
         shared / "data" / "files" / "soybean.arff" if name == "soybean" else name
     ).table
-    return table if name == "wine" else table.take_columns(range(18, 32))
+    return table.take_columns(_COLUMNS.get(name, range(len(table.names))))
 
 
 def timed(work: Callable[[], Any], clock: Callable[[], float] = time.process_time) -> float:

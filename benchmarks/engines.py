@@ -95,7 +95,8 @@ def _loop_seconds(scorer: Scorer, masks: np.ndarray) -> float:
         for mask in masks:
             x = whole.x_train[:, whole.columns(int(mask))]
             times.append(timed(partial(cross_val_score, model, x, table.y, cv=StratifiedKFold(5))))
-            if sum(times) > SECONDS_A_SIDE:
+            # Dear subsets get longer, so that the mean seldom rests on two or three of them.
+            if sum(times) > SECONDS_A_SIDE * (1 if len(times) >= 8 else 4):
                 break
     return float(np.mean(times))
 

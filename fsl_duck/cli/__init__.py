@@ -6,6 +6,7 @@ import typer
 
 from fsl_duck.cli import building, reading, sharing, wide
 from fsl_duck.cli.options import command
+from fsl_duck.process import collect_less
 
 app = typer.Typer(
     help="Score every feature subset of a dataset, and see what the landscape looks like.\n\n"
@@ -25,4 +26,5 @@ for module in (building, wide, reading, sharing):
 def main() -> None:
     # A cluster's queue ends a job this way, and finished work should be stored as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    collect_less()
     app(prog_name="fsl-duck")

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fsl_duck.errors import FslDuckError
+from fsl_duck.process import collect_less
 from fsl_duck.progress import say
 
 # Below this much work, starting processes that import scikit-learn costs more than it saves.
@@ -70,6 +71,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_less()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
