@@ -17,7 +17,8 @@ LARGEST_CHUNK = 1 << 16
 # A task is one chunk on one fold. Short tasks keep the bar moving and lose little to a kill.
 _TASK_SECONDS = 1.0
 _LONGEST_TASK_SECONDS = 60.0
-_PROBE_SECONDS = 0.1
+# A probe lasts this share of the run, within bounds: a short one misjudges the shared work.
+_PROBE_SHARE, _PROBE_SECONDS = 0.005, (0.1, 1.5)
 _CHECK_SECONDS = 0.2
 _CHECKED_FITS = 4
 
@@ -85,7 +86,10 @@ def _probe(scorer: Scorer, wanted: int) -> tuple[int, float]:
     largest = min(LARGEST_CHUNK, 1 << scorer.n_features)
     size, seconds = 1, _time_chunk(scorer, 1)
     growth = 2.0
-    while seconds < _PROBE_SECONDS and size * 4 <= largest:
+    while size * 4 <= largest:
+        whole_run = seconds / size * len(scorer.splits) * (1 << scorer.n_features)
+        if seconds >= np.clip(whole_run * _PROBE_SHARE, *_PROBE_SECONDS):
+            break
         size, before = size * 4, seconds
         seconds = _time_chunk(scorer, size)
         # An engine that shares work takes less than twice as long for twice the subsets.
