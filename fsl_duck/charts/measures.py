@@ -18,7 +18,7 @@ def measure_chart(
     scale = (
         {"type": "log", "domainMin": 1, "padding": 8}
         if log
-        else {"zero": column != "ruggedness", "padding": 8}
+        else {"zero": column != "ruggedness", "padding": 8, "nice": False}
     )
     axis = {"tickCount": 4 if log else 6, **({"tickMinStep": 1, "format": "d"} if is_count else {})}
     points = alt.Chart(table).mark_point(filled=True, size=45, opacity=0.9)

@@ -77,7 +77,7 @@ def styled(chart: Chart) -> Chart:
         font=FONT,
         background="white",
         view={"stroke": None},
-        axis=axis | text | {"titleFontWeight": "normal"},
+        axis=axis | text | {"titleFontWeight": "normal", "labelFlush": False},
         legend=text | {"titleFontWeight": "normal", "labelLimit": 240, "symbolOpacity": 1},
         header={"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
         title={"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": MUTED},
