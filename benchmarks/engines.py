@@ -86,7 +86,9 @@ def _measure(scorer: Scorer) -> Row:
 def _loop_seconds(scorer: Scorer, masks: np.ndarray) -> float:
     """Time one seed of the loop. Filling, encoding and scaling are done for it beforehand."""
     table, everything = scorer.table, np.arange(scorer.table.n_rows)
-    whole = encode(table, everything, everything[:0], scale=scorer.recipe.scale)
+    whole = encode(
+        table, everything, everything[:0], scale=scorer.recipe.scale, fill=scorer.recipe.fill
+    )
     model: Any = clone(scorer.recipe.estimator).set_params(
         **dict.fromkeys(scorer.recipe.seed_params, 0)
     )
@@ -109,7 +111,7 @@ def _identical(scorer: Scorer, tasks: list[Any], rng: np.random.Generator) -> Ro
         number, masks, scores = tasks[rng.integers(len(tasks))]
         place = rng.integers(masks.size)
         train, test = scorer.splits[number]
-        fold = encode(scorer.table, train, test, scale=scorer.recipe.scale)
+        fold = encode(scorer.table, train, test, scale=scorer.recipe.scale, fill=scorer.recipe.fill)
         expected = sklearn_scores(scorer.recipe.estimator, fold, masks[place : place + 1], 1)
         same.append(expected[0, 0] == scores[place, 0])
     return {"checked": len(same), "identical": np.mean(same)}
