@@ -92,7 +92,7 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
 def _overview(tables: Tables, palette: Palette) -> Block:
     lead = (
         "Every subset of features was scored, and these charts contrast the datasets and the "
-        "models. A best score is the best of many; `fsl-duck assess` says what to expect of it."
+        "models. A best score is the best of many; the assess command says what to expect of it."
     )
     return {"title": "Overview", "lead": lead, "blocks": _figures(_OVERVIEW, tables, palette)}
 
