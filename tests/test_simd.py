@@ -122,12 +122,15 @@ def test_bits():
     def apply(words, output):
         for at, word in enumerate(words):
             output[at, 0], output[at, 1] = bits.count_bits(word), bits.lowest_bit(word)
+            output[at, 2] = bits.without_lowest_bit(word)
 
     words = np.append(operands("i8")[0] << 40, [0, 1, -1, -(2**63)])
-    assert_same(compiled_and_defined(apply, words, np.zeros((words.size, 2), int)))
+    assert_same(compiled_and_defined(apply, words, np.zeros((words.size, 3), int)))
 
 
-@pytest.mark.parametrize(("word", "expected"), [(0, []), (0b101001, [10, 13, 15])])
+@pytest.mark.parametrize(
+    ("word", "expected"), [(0, []), (0b101001, [10, 13, 15]), (1 - 2**63, [10, 73])]
+)
 def test_append_positions(word, expected):
     found = np.full(5, 7, np.uint32)
     count = njit(lambda found: bits.append_positions(found, 1, word, 10))(found)

@@ -7,7 +7,7 @@ import numpy as np
 from fsl_duck.data.encoding import Fold
 from fsl_duck.scoring.engines.knn.routines import heap_push
 from fsl_duck.scoring.engines.lattice import selects
-from fsl_duck.scoring.engines.simd.bits import as_bits, lowest_bit
+from fsl_duck.scoring.engines.simd.bits import as_bits, lowest_bit, without_lowest_bit
 from fsl_duck.scoring.engines.simd.compiling import allocating, inlined
 from fsl_duck.scoring.engines.simd.lanes import load, spread
 
@@ -64,7 +64,7 @@ def offer(
         nearer &= (1 << min(2 * LANES, stop - first)) - 1
         while nearer:
             lane = lowest_bit(nearer)
-            nearer &= nearer - 1
+            nearer = without_lowest_bit(nearer)
             heap_push(
                 heap.distances.ctypes.data,
                 heap.labels.ctypes.data,

@@ -43,6 +43,17 @@ def _lowest_bit(call: Call) -> Any:
     return call.builder.cttz(call.scalar(0, types.int64), cgutils.false_bit)
 
 
+def without_lowest_bit(bits: int) -> int:
+    """Clear the lowest set bit. In numba, `bits - 1` is undefined when only the top bit is set."""
+    return (int(bits) & (int(bits) - 1)) if int(bits) != -(2**63) else 0
+
+
+@emits(without_lowest_bit, lambda bits: types.int64)
+def _without_lowest_bit(call: Call) -> Any:
+    bits = call.scalar(0, types.int64)
+    return call.builder.and_(bits, call.builder.sub(bits, bits.type(1)))
+
+
 @inlined
 def append_positions(found: np.ndarray, count: int, bits: int, first: int) -> int:
     """Add `first` plus the position of each set bit to `found[:count]`, and return the new count.
@@ -52,6 +63,6 @@ def append_positions(found: np.ndarray, count: int, bits: int, first: int) -> in
     while True:
         found[np.uint64(count)] = first + lowest_bit(bits)
         count += bits != 0
-        bits &= bits - 1
+        bits = without_lowest_bit(bits)
         if not bits:
             return count

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.scoring.engines.simd.bits import lowest_bit
+from fsl_duck.scoring.engines.simd.bits import lowest_bit, without_lowest_bit
 from fsl_duck.scoring.engines.simd.compiling import (
     Pointer,
     either,
@@ -215,11 +215,11 @@ def _number_bins(
         seen[rank >> 6] |= 1 << (rank & 63)
     number, reach = -1, np.float32(-np.inf)
     for word in span(low >> 6, (high >> 6) + 1):
-        bits, seen[word] = np.uint64(seen[word]), 0
+        bits, seen[word] = signed(seen[word]), 0
         while bits:
             rank = word * 64 + lowest_bit(bits)
-            bits &= bits - np.uint64(1)
-            number += np.float32(values[rank]) > reach
+            bits = without_lowest_bit(bits)
+            number += signed(np.float32(values[rank]) > reach)
             reach = np.float32(values[rank]) + FEATURE_THRESHOLD
             work.bin_of_rank[np.uintp(rank)] = number
             work.rank_of_bin[np.uintp(number)] = rank
