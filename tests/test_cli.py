@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,10 @@ def test_run_prints_the_command_for_a_dear_nested_estimate(cli, table, monkeypat
     )
     scores = cli("assess", "table", "--model", "nb-scaled", "--permutations", 2, "--format", "json")
     assert 0 < json.loads(scores)[0]["nested_score"] < 1
+
+
+def test_the_version(cli):
+    assert cli("--version").split() == ["fsl-duck", metadata.version("fsl-duck")]
 
 
 def test_a_dry_run_writes_nothing(cli, table, warehouse):

@@ -1,6 +1,7 @@
 """The `fsl-duck` command. Each subcommand parses, calls the API and prints."""
 
 import signal
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        typer.echo(f"fsl-duck {metadata.version('fsl-duck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Declare the options that come before a command."""
+
 
 for module in (building, wide, reading, sharing):
     for name, function in module.COMMANDS.items():
