@@ -12,6 +12,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from generated import generated_frame, scores_frame
+from typer.testing import CliRunner
+
+from fsl_duck.cli import app
 
 
 @pytest.fixture
@@ -39,8 +42,9 @@ def test_run_prints_the_command_for_a_dear_nested_estimate(cli, table, monkeypat
     assert 0 < json.loads(scores)[0]["nested_score"] < 1
 
 
-def test_the_version(cli):
-    assert cli("--version").split() == ["fsl-duck", metadata.version("fsl-duck")]
+def test_the_version():
+    result = CliRunner().invoke(app, ["--version"])
+    assert (result.exit_code, result.stdout) == (0, f"fsl-duck {metadata.version('fsl-duck')}\n")
 
 
 def test_a_dry_run_writes_nothing(cli, table, warehouse):

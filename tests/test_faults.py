@@ -27,8 +27,10 @@ from fsl_duck.scoring.scorer import Scorer
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
 # The real command line, with chunks and pauses cut down so that a short run has many of both.
+# It takes Ctrl-C as in a terminal, even if the tests are a background job, which ignores it.
 LAUNCHER = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
 from fsl_duck.enumeration import plan
 from fsl_duck.workflows import enumerating
 from fsl_duck.cli import main
