@@ -10,12 +10,13 @@ from fsl_duck.data.limits import MAX_LEVELS, check_encoded
 from fsl_duck.data.missing import USUALLY_MISSING
 from fsl_duck.data.numerals import decimal_mark
 from fsl_duck.data.options import ReadOptions, spelled
-from fsl_duck.data.raw import Column, Declared, RawTable, counted, listed, quoted
+from fsl_duck.data.raw import Column, Declared, RawTable, listed, quoted
 from fsl_duck.data.roles import Roles, assign_roles
 from fsl_duck.data.spellings import check_spellings
 from fsl_duck.data.table import Table
 from fsl_duck.data.target import check_doubtful_classes, read_target
 from fsl_duck.errors import FslDuckError
+from fsl_duck.text import plural
 
 MAX_FAULTS_SHOWN = 10
 
@@ -66,7 +67,7 @@ def _without_unlabelled(raw: RawTable, target: Coded) -> Coded:
     unlabelled = np.isnan(target.values)
     if unlabelled.any():
         raw.notes.append(
-            f"Left out {counted(unlabelled.sum(), 'row')} without a label, "
+            f"Left out {plural(unlabelled.sum(), 'row')} without a label, "
             f"starting at {raw.place(int(unlabelled.argmax()))}."
         )
         raw.keep_rows(~unlabelled)
@@ -101,7 +102,7 @@ def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
             f"Every feature is empty: {listed(empty)}. Check the file and --missing."
         )
     if empty:
-        raw.notes.append(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
+        raw.notes.append(f"Left out {plural(len(empty), 'empty column')}: {listed(empty)}.")
     widths = [1 if feature.levels is None else len(feature.levels) for feature in features]
     check_encoded(raw.row_numbers.size, sum(widths), features[int(np.argmax(widths))].name)
     return features

@@ -11,9 +11,10 @@ import pandas as pd
 from fsl_duck.data.missing import ALWAYS_MISSING, ANY_MISSING, USUALLY_MISSING
 from fsl_duck.data.numerals import OTHER_MARK, is_numeral, parse, parse_plain, split_unit
 from fsl_duck.data.options import spelled
-from fsl_duck.data.raw import Column, Declared, RawTable, counted, quoted
+from fsl_duck.data.raw import Column, Declared, RawTable, quoted
 from fsl_duck.data.table import Levels
 from fsl_duck.errors import FslDuckError
+from fsl_duck.text import plural
 
 # Up to this many numbers can be codes among words, as in 2, 3, 4, 5more.
 MAX_CODES = 10
@@ -180,7 +181,7 @@ class CellReader:
     ) -> FslDuckError:
         rows = np.flatnonzero(scan.rows_with(set(strays)))
         word = strays[0]
-        others = f" ({counted(rows.size, 'such cell')} in all)" if rows.size > 1 else ""
+        others = f" ({plural(rows.size, 'such cell')} in all)" if rows.size > 1 else ""
         if is_numeral(word):
             remedy = f"use --decimal {OTHER_MARK[self.mark]} if that is the file's decimal mark"
         else:

@@ -6,8 +6,9 @@ import numpy as np
 
 from fsl_duck.data.header import is_header, is_word, words_over_numbers
 from fsl_duck.data.options import ReadOptions
-from fsl_duck.data.raw import TEXT, Column, Grid, RawTable, counted, quoted
+from fsl_duck.data.raw import TEXT, Column, Grid, RawTable, quoted
 from fsl_duck.errors import FslDuckError
+from fsl_duck.text import plural
 
 MAX_TITLE_ROWS = 200
 SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.IGNORECASE)
@@ -51,7 +52,7 @@ def check_widths(grid: Grid, width: int) -> None:
     if ragged.size:
         row = ragged[0]
         raise FslDuckError(
-            f"Row {grid.numbers[row]} has {counted(grid.widths[row], 'cell')} where the table "
+            f"Row {grid.numbers[row]} has {plural(grid.widths[row], 'cell')} where the table "
             f"has {width}. Mend that row, or check --separator and --skip-rows."
         )
 
@@ -115,7 +116,7 @@ def _skip_note(rows: Grid, where: str) -> str:
     if not len(rows.cells):
         return ""
     return (
-        f"Skipped {counted(len(rows.cells), 'row')} {where} the table, "
+        f"Skipped {plural(len(rows.cells), 'row')} {where} the table, "
         f"starting with {quoted(_first_text(rows.cells[0]))} in row {rows.numbers[0]}."
     )
 
@@ -160,7 +161,7 @@ def _below_header(table: Grid, options: ReadOptions, row_word: str, notes: list[
     suspects = np.flatnonzero(body.cells[:, -1] == header[-1])
     repeats = suspects[(body.cells[suspects] == header).all(axis=1)]
     if repeats.size and any(map(is_word, header)):
-        notes.append(f"Skipped {counted(repeats.size, row_word)} repeating the header.")
+        notes.append(f"Skipped {plural(repeats.size, row_word)} repeating the header.")
         body = body.take(np.delete(np.arange(len(body.cells)), repeats))
     if len(body.cells) > 2 and words_over_numbers(body.cells, options, at_least=2):
         raise FslDuckError(
