@@ -171,6 +171,7 @@ SUSPECTS = {
     "line": range(1, ROWS + 1),
     "PassengerId": ORDER * 3,
     "patient_id": ORDER // 2,
+    "MRN": 400_000 + 131 * ORDER,
     "": ORDER * 7,
     "name": [f"n{row}" for row in ORDER],
     "seen": ["2024-01-31", "2024-02-01"],
@@ -201,6 +202,12 @@ def test_row_names_under_a_short_header(tmp_path):
     with pytest.raises(FslDuckError, match="--drop '#1'"):
         read_source(path)
     assert read_source(path, ReadOptions(drop=("#1",))).table.names == ("x",)
+
+
+def test_integers_that_could_be_serial_numbers_are_pointed_out(read):
+    frame = rows(ticket=700_000 + 911 * ORDER, place=ORDER, age=20 + ORDER // 2)
+    assert any("in 'ticket', 'place'. Leave an identifier out" in n for n in read(frame).notes)
+    assert not any("identifier" in n for n in read(frame, numeric=("ticket", "place")).notes)
 
 
 def test_ordinary_columns_load(read):

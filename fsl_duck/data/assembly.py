@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fsl_duck.data.identifiers import names_subjects, suspicion
+from fsl_duck.data.identifiers import may_number_rows, names_subjects, suspicion
 from fsl_duck.data.kinds import CellReader, Coded
 from fsl_duck.data.limits import MAX_LEVELS, check_encoded
 from fsl_duck.data.missing import USUALLY_MISSING
@@ -77,7 +77,7 @@ def _without_unlabelled(raw: RawTable, target: Coded) -> Coded:
 def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
     """Return the feature columns, or raise one error that covers every faulty one."""
     raw = reader.raw
-    features, empty, faults, suspects = [], [], [], []
+    features, empty, faults, suspects, serial = [], [], [], [], []
     for position in roles.features:
         try:
             coded = _read_feature(reader, roles, position)
@@ -88,6 +88,8 @@ def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
             else:
                 _check_feature(raw, roles, position, coded)
                 features.append(coded)
+                if position not in roles.insisted and may_number_rows(coded):
+                    serial.append(coded.name)
         except FslDuckError as error:
             faults.append(str(error))
 
@@ -103,6 +105,11 @@ def _read_features(reader: CellReader, roles: Roles) -> list[Coded]:
         )
     if empty:
         raw.notes.append(f"Left out {plural(len(empty), 'empty column')}: {listed(empty)}.")
+    if serial:
+        raw.notes.append(
+            f"Whole numbers that seldom repeat are taken as measurements in {listed(serial)}. "
+            "Leave an identifier out with --drop."
+        )
     widths = [1 if feature.levels is None else len(feature.levels) for feature in features]
     check_encoded(raw.row_numbers.size, sum(widths), features[int(np.argmax(widths))].name)
     return features

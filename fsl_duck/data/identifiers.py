@@ -20,7 +20,7 @@ ID_NAME = re.compile(
     r"|(patient|subject|participant)(id)?)|.*[a-z](Id|ID)"
 )
 NUMBERING_NAME = re.compile(
-    r"(?i)#|no\.?|nr\.?|index|idx|key|level_0|rownames?|"
+    r"(?i)#|no\.?|nr\.?|index|idx|key|level_0|rownames?|mrn|ssn|accession|barcode|"
     r"(row|record|case|sample|subject|patient|participant|serial|account|obs)"
     r"([\W_]*code)?([\W_]*(no|nr|num|number|name)\.?)?"
 )
@@ -77,6 +77,13 @@ def counts_rows(values: np.ndarray) -> bool:
 def names_subjects(coded: Coded) -> bool:
     """Tell whether a numeric column is called an identifier and has many values."""
     return bool(ID_NAME.fullmatch(coded.name)) and np.unique(coded.values).size > FEW_VALUES
+
+
+def may_number_rows(coded: Coded) -> bool:
+    """Tell whether a column could be serial numbers. So could prices, so it is only pointed out."""
+    values = coded.values[~np.isnan(coded.values)]
+    is_whole = coded.levels is None and not has_fractions(values)
+    return is_whole and values.size >= MIN_COUNTER_ROWS and _are_serial_numbers(values)
 
 
 def _numeric_suspicion(raw: RawTable, position: int, coded: Coded) -> str | None:
