@@ -41,6 +41,14 @@ def test_sets_come_from_openml_or_a_folder(openml, cli, warehouse, tmp_path, mon
     assert len(counts) == 2 and (counts["agrees"] == (counts["ours"] == counts["published"])).all()
 
 
+def test_stored_selections_are_compared_when_time_is_up(warehouse, tmp_path):
+    generated_frame(n_rows=62, n_columns=2000, n_classes=2).to_csv("cln.csv", index=False)
+    assert warehouse.paper("cln", data_dir=tmp_path, time_limit=0).comparison.empty
+    compared = warehouse.paper("cln", data_dir=tmp_path).comparison
+    assert len(compared) == 4
+    assert warehouse.paper("cln", data_dir=tmp_path, time_limit=0).comparison.equals(compared)
+
+
 def test_a_table_of_another_shape_is_not_the_papers(warehouse, tmp_path):
     generated_frame().to_csv("zoo.csv", index=False)
     with pytest.raises(FslDuckError, match="the paper's zoo has 101"):

@@ -3,7 +3,7 @@
 import heapq
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from fsl_duck.workflows.analyzing import analyze
 from fsl_duck.workflows.enumerating import Enumeration
 from fsl_duck.workflows.requests import make_requests
 from fsl_duck.workflows.searching import search
-from fsl_duck.workflows.selecting import select
+from fsl_duck.workflows.selecting import select, stored_selection
 
 # Core-seconds a subset and row, on the low side. They only decide when a landscape is timed.
 _LEAST_COST = {"nb": 2e-9, "dt": 1e-7, "knn": 2e-7, "svc": 2e-6, "lr": 1e-6, "rf": 1e-5}
@@ -67,12 +67,12 @@ def run_study(
             path, _dataset(path, name, sources[name]), [*models] or "all", None, {}
         )
     ]
-    selections = []
-    for name in [name for name in sources if name not in sets.LANDSCAPE_SETS]:
-        if not dry_run and time.monotonic() < deadline:
-            dataset = _dataset(path, name, sources[name])
-            requests = (SelectionRequest(method) for method in ("ss", "pgss"))
-            selections += [select(path, dataset, request, Protocol("nb")) for request in requests]
+    wide = [name for name in sources if name not in sets.LANDSCAPE_SETS and not dry_run]
+    selections = [
+        selection
+        for name in wide
+        for selection in _selections(path, _dataset(path, name, sources[name]), deadline)
+    ]
     done = _cheapest_first(path, enumerations, scheduler, -math.inf if dry_run else deadline)
     left = [each.estimate(timed=dry_run) for each in enumerations if not each.is_finished]
     return Study(compare(path, done, selections), pd.DataFrame(left))
@@ -98,6 +98,14 @@ def _dataset(path: Path, name: str, source: str) -> Dataset:
             if shape == (known.n_rows, known.n_features) and has_cells(db, name):
                 return read_dataset(db, name)
     return sets.read_set(name, source)
+
+
+def _selections(path: Path, dataset: Dataset, deadline: float) -> Iterator[int]:
+    """Yield the ids of SS and PGSS on a set. Past the deadline, only of those already stored."""
+    for method in ("ss", "pgss"):
+        obtain = select if time.monotonic() < deadline else stored_selection
+        if (found := obtain(path, dataset, SelectionRequest(method), Protocol("nb"))) is not None:
+            yield found
 
 
 def _cheapest_first(

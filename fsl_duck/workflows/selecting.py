@@ -59,6 +59,14 @@ def select_all(
     return [select(path, dataset, request, replace(outer, scoring=None)) for request in requests]
 
 
+def stored_selection(
+    path: Path, dataset: Dataset, request: SelectionRequest, outer: Protocol
+) -> int | None:
+    """Return the id that `select` gave this request, if it has run."""
+    row = _describe(dataset, request, Scorer(dataset.table, outer))
+    return find_stored(path, "selections", dataset, row["digest"])
+
+
 def select(path: Path, dataset: Dataset, request: SelectionRequest, outer: Protocol) -> int:
     """Run a selection with its held-out evaluation, unless it is stored. Return its id."""
     table = dataset.table
@@ -68,35 +76,39 @@ def select(path: Path, dataset: Dataset, request: SelectionRequest, outer: Proto
             f"Select from {dataset.selected_from!r}."
         )
     judge = Scorer(table, outer)
+    row = _describe(dataset, request, judge)
+    if (found := find_stored(path, "selections", dataset, row["digest"])) is not None:
+        return found
+    say(f"{dataset.name}: {request.method} on {plural(len(table.names), 'feature')}.")
+    with announce_compiling("the selection's kernels"):
+        selection = evaluate(table, request, outer)
+    with writing(path) as db:
+        store_dataset(db, dataset)
+        store_splits(db, dataset.name, row["folds_digest"], judge.splits)
+        return store_run(db, "selections", row, _tables(table, selection))
+
+
+def _describe(dataset: Dataset, request: SelectionRequest, judge: Scorer) -> dict[str, Any]:
+    """Return the request's row of `selections`."""
     judged = identify(judge)
-    objective = request.objective and identify(Scorer(table, request.objective))
+    objective = request.objective and identify(Scorer(dataset.table, request.objective))
     described = {
         "method": request.method,
         "objective": objective and objective.protocol,
         "max_features": request.max_features,
         "seed": request.seed,
     }
-    digest = digest_of(judged.digest, described)
-    if (found := find_stored(path, "selections", dataset, digest)) is not None:
-        return found
-    say(f"{dataset.name}: {request.method} on {plural(len(table.names), 'feature')}.")
-    with announce_compiling("the selection's kernels"):
-        selection = evaluate(table, request, outer)
-    row = described | {
+    return described | {
         "dataset": dataset.name,
         "objective": objective.label if objective else "cfs",
         "classifier": judged.label,
         "scoring": judged.scoring,
-        "digest": digest,
+        "digest": digest_of(judged.digest, described),
         "request": json.dumps(described),
         "protocol": judged.protocol,
         "folds_digest": judged.folds_digest,
         "environment": environment(),
     }
-    with writing(path) as db:
-        store_dataset(db, dataset)
-        store_splits(db, dataset.name, judged.folds_digest, judge.splits)
-        return store_run(db, "selections", row, _tables(table, selection))
 
 
 def _tables(table: Table, selection: Selection) -> dict[str, pd.DataFrame]:
