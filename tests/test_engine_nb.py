@@ -131,6 +131,11 @@ def test_consecutive_masks_take_one_step_each():
     assert len(plan_walk(np.arange(256))) == 256
 
 
+def test_a_repeated_mask_is_refused_rather_than_left_unscored():
+    with pytest.raises(ValueError, match="distinct"):
+        plan_walk(np.array([3, 5, 5]))
+
+
 def test_totals_count_pinned_columns_and_whole_blocks():
     bits, values = np.array([0, ALWAYS, 2, 2]), np.array([1.0, 10, 100, 1000])
     assert total_over_columns(np.array([0, 3, 4]), bits, values).tolist() == [10, 11, 1110]

@@ -30,6 +30,8 @@ def plan_walk(masks: np.ndarray) -> np.ndarray:
     steps[0, 0], steps[0, 1], steps[0, 2] = 0, ALWAYS, UNFINISHED
     last, previous = 0, 0
     for subset, mask in enumerate(masks):
+        if subset and mask <= previous:
+            raise ValueError("A walk takes ascending, distinct masks.")
         depth = 1
         for bit in range(n_bits - 1, -1, -1):
             if mask >> bit & 1:
