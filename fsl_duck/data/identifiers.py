@@ -118,7 +118,8 @@ def _are_compact_dates(values: np.ndarray) -> bool:
 
 def _are_serial_numbers(values: np.ndarray) -> bool:
     """Tell whether integers are long and seldom repeat, or are row numbers in any order."""
-    n_distinct = np.unique(values).size
-    if values.min() >= MIN_SERIAL_NUMBER:
-        return n_distinct > 0.9 * values.size
-    return n_distinct == values.size and values.min() >= 0 and np.ptp(values) < 1.5 * values.size
+    low = values.min()
+    if low >= MIN_SERIAL_NUMBER:
+        return np.unique(values).size > 0.9 * values.size
+    is_dense = low >= 0 and values.max() - low < 1.5 * values.size
+    return is_dense and np.unique(values).size == values.size
