@@ -16,13 +16,19 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import LARGEST, VARIANTS, Row, load
-from fsl_duck.data.encoding import Fold, encode
+from fsl_duck.data.encoding import Fold
+from fsl_duck.scoring.fitting import Fitter
 from fsl_duck.scoring.identity import environment
-from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.scoring.protocol import Protocol, Split
 from fsl_duck.scoring.scorer import Scorer
 
 N_SUBSETS = 200
 _MEMORY = Memory(Path(tempfile.gettempdir()) / "fsl-duck-benchmarks", verbose=0)
+
+
+def fold_of(scorer: Scorer, split: Split) -> Fold:
+    """Return the filled, encoded and scaled rows that the scorer's model sees."""
+    return Fitter(scorer.table, scorer.recipe, split, scorer.layout.bits).fold
 
 
 def sklearn_scores(estimator: Any, fold: Fold, masks: np.ndarray, runs: int) -> np.ndarray:
@@ -54,7 +60,7 @@ def comparisons(
     one_fit = model == "rf" or name in LARGEST
     for number, split in enumerate(scorer.splits):
         chosen = masks[number :: len(scorer.splits)] if one_fit else masks
-        fold, runs = encode(table, *split, scale=scale), 1 if one_fit else scorer.n_runs
+        fold, runs = fold_of(scorer, split), 1 if one_fit else scorer.n_runs
         yield (
             scorer,
             number,

@@ -18,7 +18,8 @@ Row = dict[str, Any]
 PAPER_SETS = list(sets.LANDSCAPE_SETS)
 EIGHT = ["vowel", "heart-statlog", "schizo", "credit-approval", "zoo", "vote", "vehicle", "lymph"]
 LARGEST = ["pendigits", "letter"]
-# No engine was tuned on these. `tall` has ten times the usual number of rows.
+# These are not the paper's; nb's handling of ties was tuned on soybean.
+# `tall` has ten times the usual number of rows.
 OTHER_SETS = ["wine", "digits", "soybean", "tall"]
 # Fourteen columns each. LDA cannot fit the constant pixels at the border of a digit.
 _COLUMNS: dict[str, Sequence[int]] = {

@@ -16,9 +16,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
-from benchmarks.agreement import sklearn_scores
+from benchmarks.agreement import fold_of, sklearn_scores
 from benchmarks.common import EIGHT, PAPER_SETS, VARIANTS, Row, load, peak_mb, reset_peak, timed
-from fsl_duck.data.encoding import encode
 from fsl_duck.enumeration.plan import cut, make_plan
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
@@ -86,9 +85,7 @@ def _measure(scorer: Scorer) -> Row:
 def _loop_seconds(scorer: Scorer, masks: np.ndarray) -> float:
     """Time one seed of the loop. Filling, encoding and scaling are done for it beforehand."""
     table, everything = scorer.table, np.arange(scorer.table.n_rows)
-    whole = encode(
-        table, everything, everything[:0], scale=scorer.recipe.scale, fill=scorer.recipe.fill
-    )
+    whole = fold_of(scorer, (everything, everything[:0]))
     model: Any = clone(scorer.recipe.estimator).set_params(
         **dict.fromkeys(scorer.recipe.seed_params, 0)
     )
@@ -110,8 +107,7 @@ def _identical(scorer: Scorer, tasks: list[Any], rng: np.random.Generator) -> Ro
     while not same or time.process_time() - started < SECONDS_A_SIDE / 4:
         number, masks, scores = tasks[rng.integers(len(tasks))]
         place = rng.integers(masks.size)
-        train, test = scorer.splits[number]
-        fold = encode(scorer.table, train, test, scale=scorer.recipe.scale, fill=scorer.recipe.fill)
+        fold = fold_of(scorer, scorer.splits[number])
         expected = sklearn_scores(scorer.recipe.estimator, fold, masks[place : place + 1], 1)
         same.append(expected[0, 0] == scores[place, 0])
     return {"checked": len(same), "identical": np.mean(same)}
