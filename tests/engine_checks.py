@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from fsl_duck.data.encoding import encode
-from fsl_duck.scoring.engines import engine_for
+from fsl_duck.engines import engine_for
 
 
 def folds_of(table, **options):

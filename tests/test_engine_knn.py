@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for, knn
-from fsl_duck.scoring.engines.knn import routines
-from fsl_duck.scoring.engines.knn.neighbors import UNDECIDED
-from fsl_duck.scoring.engines.knn.screen import families_of, screen
+from fsl_duck.engines import engine_for, knn
+from fsl_duck.engines.knn import routines
+from fsl_duck.engines.knn.neighbors import UNDECIDED
+from fsl_duck.engines.knn.screen import families_of, screen
 
 # Where the tree fuses its arithmetic, subsets with a near tie are left to scikit-learn.
 ALL_PROVEN = float(routines.tree_rounds_each_step())

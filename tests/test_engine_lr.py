@@ -15,11 +15,11 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for, lr
-from fsl_duck.scoring.engines.lr.exact import exact_scores, fit_exactly, rounds_like_scikit_learn
-from fsl_duck.scoring.engines.lr.exp import exponentiate, library_doubt
-from fsl_duck.scoring.engines.lr.replay import replay
-from fsl_duck.scoring.engines.lr.search import Trial, advance, begin, is_acceptable
+from fsl_duck.engines import engine_for, lr
+from fsl_duck.engines.lr.exact import exact_scores, fit_exactly, rounds_like_scikit_learn
+from fsl_duck.engines.lr.exp import exponentiate, library_doubt
+from fsl_duck.engines.lr.replay import replay
+from fsl_duck.engines.lr.search import Trial, advance, begin, is_acceptable
 
 MASKS = np.arange(1, 64, 5)
 
@@ -153,7 +153,7 @@ def test_a_changed_scipy_routine_turns_the_engine_off(monkeypatch):
     def refuse(*arguments):
         raise TypeError("takes other arguments")
 
-    monkeypatch.setattr("fsl_duck.scoring.engines.lr.exact.fit_exactly", refuse)
+    monkeypatch.setattr("fsl_duck.engines.lr.exact.fit_exactly", refuse)
     assert not rounds_like_scikit_learn.__wrapped__()
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for, nb
-from fsl_duck.scoring.engines.lattice import UNFINISHED, plan_walk, total_over_columns
+from fsl_duck.engines import engine_for, nb
+from fsl_duck.engines.lattice import UNFINISHED, plan_walk, total_over_columns
 
 
 def fold_of(x_train, y_train, x_test, y_test):

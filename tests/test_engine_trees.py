@@ -9,10 +9,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.scoring.engines import engine_for
-from fsl_duck.scoring.engines.simd.lanes import load, store
-from fsl_duck.scoring.engines.trees import dt, lockstep, rf
-from fsl_duck.scoring.engines.trees import table as node_table
+from fsl_duck.engines import engine_for
+from fsl_duck.engines.simd.lanes import load, store
+from fsl_duck.engines.trees import dt, lockstep, rf
+from fsl_duck.engines.trees import table as node_table
 
 both_models = pytest.mark.parametrize(
     "model", [DecisionTreeClassifier(), RandomForestClassifier(4)], ids=["dt", "rf"]

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from own_models import FailsOnAllColumns
 
 from fsl_duck import FslDuckError
+from fsl_duck.engines import nb
 from fsl_duck.enumeration import plan as planning
 from fsl_duck.enumeration.chunks import score_landscape
 from fsl_duck.enumeration.plan import Plan, cut
 from fsl_duck.enumeration.workers import Processes, Workers
-from fsl_duck.scoring.engines import nb
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.warehouse.landscapes import gaps

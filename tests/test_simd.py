@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from numba import TypingError, njit
 
+from fsl_duck.engines.simd import bits, lanes, powers
+from fsl_duck.engines.simd.caching import sources
+from fsl_duck.engines.simd.compiling import either, inlined, pointer, span
+from fsl_duck.engines.simd.lanes import WIDTH, load, spread, store
+from fsl_duck.engines.simd.layout import aligned, padded, transpose_tile
 from fsl_duck.scoring import engines
-from fsl_duck.scoring.engines.simd import bits, lanes, powers
-from fsl_duck.scoring.engines.simd.caching import sources
-from fsl_duck.scoring.engines.simd.compiling import either, inlined, pointer, span
-from fsl_duck.scoring.engines.simd.lanes import WIDTH, load, spread, store
-from fsl_duck.scoring.engines.simd.layout import aligned, padded, transpose_tile
 
 SIZE = 512
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
@@ -169,7 +169,7 @@ def test_a_kernel_depends_on_its_package_and_the_shared_modules():
 
 def test_a_kernel_is_loaded_until_a_module_beside_it_changes(tmp_path):
     (tmp_path / "main.py").write_text(
-        "from fsl_duck.scoring.engines.simd.compiling import kernel\n"
+        "from fsl_duck.engines.simd.compiling import kernel\n"
         "from constants import ANSWER\n"
         "@kernel\n"
         "def answer(): return ANSWER\n"

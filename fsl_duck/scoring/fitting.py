@@ -14,10 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fsl_duck.data.encoding import Fold, encode, prepared_values, switched_on
 from fsl_duck.data.table import Table
+from fsl_duck.engines import count_predictions
 from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.scoring import models, pipelines
 from fsl_duck.scoring.description import describe
-from fsl_duck.scoring.engines import count_predictions
 from fsl_duck.scoring.metrics import BINARY, counting_metric, score_counts
 from fsl_duck.scoring.protocol import Protocol, Split
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fsl_duck.scoring.engines import HITS, PREDICTED
+from fsl_duck.engines import HITS, PREDICTED
 
 DECIMALS = 9
 # Hits and predictions by class (any leading shape) and test rows by class, to scores.

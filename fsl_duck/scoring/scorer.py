@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from fsl_duck.data.encoding import ALWAYS
 from fsl_duck.data.table import Table
+from fsl_duck.engines import Engine, engine_for
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe
-from fsl_duck.scoring.engines import Engine, engine_for
 from fsl_duck.scoring.fitting import Fitter, Recipe
 from fsl_duck.scoring.metrics import rounded, score_counts, unit_of
 from fsl_duck.scoring.models import CFS

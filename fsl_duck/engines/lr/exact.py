@@ -1,0 +1,208 @@
+"""scikit-learn's logistic regression to the last bit, without its overhead.
+
+A fit that rounding can change must repeat every rounding. So this drives scipy's own L-BFGS-B
+routine, leaves the matrix products and pairwise sums to NumPy, and does the rest in scikit-learn's
+order with the same `exp` and `log`.
+"""
+
+import functools
+import math
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from fsl_duck.engines.lr.exp import exponentiate, library_doubt
+from fsl_duck.engines.lr.replay import LEAST_PROGRESS, MEMORY
+from fsl_duck.engines.simd.compiling import inlined, kernel
+from fsl_duck.engines.simd.lanes import WIDTH, greater, load, spread, store
+from fsl_duck.engines.simd.layout import aligned
+
+_TILE = 96
+_DOUBT = library_doubt()
+_NEW_POINT, _EVALUATE = 1, 3
+_MOST_TRIALS, _MOST_EVALUATIONS = 50, 15000
+
+
+class Settings(NamedTuple):
+    """The weight of the L2 penalty against the mean loss, and when to stop."""
+
+    penalty: float
+    tolerance: float
+    max_iter: int
+
+
+@kernel
+def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: np.ndarray) -> None:
+    """Write each row's loss, and replace its score by its share of the gradient."""
+    for row in range(y.size):
+        score, label = scores[row] + intercept, float(y[row])
+        # The form of the formula changes with the score, so that nothing overflows.
+        if score <= -2:
+            odds = math.exp(score)
+            losses[row] = (odds if score <= -37 else math.log1p(odds)) - label * score
+            miss = -1.0 if label else odds
+        else:
+            odds = math.exp(-score)
+            losses[row] = (odds if score > 18 else math.log1p(odds)) + (1 - label) * score
+            miss = -odds if label else 1.0
+        scores[row] = miss / (1 + odds) / y.size
+
+
+@inlined
+def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.ndarray) -> None:
+    """Turn each column of scores into probabilities. `margins` gets its top score and its sum."""
+    for at in range(0, _TILE, WIDTH):
+        top = load(tile, at)
+        for label in range(len(tile)):
+            top = greater(top, load(tile, label * _TILE + at))
+        for label in range(len(tile)):
+            store(tile, label * _TILE + at, load(tile, label * _TILE + at) - top)
+        store(margins, at, top)
+    exponentiate(tile, doubt, unsure)
+    for at in range(0, _TILE, WIDTH):
+        summed = spread(0.0)
+        for label in range(len(tile)):
+            summed = summed + load(tile, label * _TILE + at)
+        for label in range(len(tile)):
+            store(tile, label * _TILE + at, load(tile, label * _TILE + at) / summed)
+        store(margins, _TILE + at, summed)
+
+
+@kernel
+def _multinomial_terms(
+    scores: np.ndarray,
+    intercepts: np.ndarray,
+    y: np.ndarray,
+    losses: np.ndarray,
+    sums: np.ndarray,
+    room: tuple[np.ndarray, np.ndarray, float, np.ndarray],
+) -> None:
+    """Do as `_binary_terms` does for many classes, and write the intercepts' gradient to `sums`."""
+    tile, margins, doubt, unsure = room
+    n_rows, n_classes = scores.shape
+    for label in range(n_classes):
+        sums[label] = 0.0
+    for start in range(0, n_rows, _TILE):
+        block, block_y, block_losses = scores[start : start + _TILE], y[start:], losses[start:]
+        for label in range(n_classes):
+            intercept = intercepts[label]
+            for row in range(len(block)):
+                tile[label, row] = block[row, label] + intercept
+        for row in range(len(block)):
+            block_losses[row] = tile[block_y[row], row]
+        _softmax(tile, margins, doubt, unsure)
+        for row in range(len(block)):
+            block_losses[row] = math.log(margins[1, row]) + margins[0, row] - block_losses[row]
+            tile[block_y[row], row] -= 1
+        for at in range(0, tile.size, WIDTH):
+            store(tile, at, load(tile, at) / float(n_rows))
+        for label in range(n_classes):
+            summed = sums[label]
+            for row in range(len(block)):
+                block[row, label] = tile[label, row]
+                summed += tile[label, row]
+            sums[label] = summed
+
+
+class _Objective:
+    """The loss at `point`, which holds the weights column by column and then the intercepts."""
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, n_classes: int, penalty: float) -> None:
+        self.x, self.y, self.penalty = x, y, penalty
+        self.binary = n_classes == 2
+        outputs = () if self.binary else (n_classes,)
+        self.table = np.zeros((x.shape[1] + 1, *outputs))
+        self.slopes = np.zeros_like(self.table)
+        self.point, self.gradient = self.table.reshape(-1), self.slopes.reshape(-1)
+        self.weights, self.weight_slopes = self.table[:-1], self.slopes[:-1]
+        self.flat_weights = self.weights.reshape(-1)
+        self.scores, self.losses = np.empty((y.size, *outputs)), np.empty(y.size)
+        unsure = np.empty(n_classes * _TILE, dtype=np.uint32)
+        self.room = aligned((n_classes, _TILE)), np.empty((2, _TILE)), _DOUBT, unsure
+
+    def evaluate(self) -> float:
+        """Return the loss, and write `gradient`."""
+        scores = np.matmul(self.x, self.weights, self.scores)
+        if self.binary:
+            _binary_terms(scores, self.table[-1], self.y, self.losses)
+            self.slopes[-1] = np.add.reduce(scores)
+            fit = self.x.T @ scores
+        else:
+            _multinomial_terms(
+                scores, self.table[-1], self.y, self.losses, self.slopes[-1], self.room
+            )
+            fit = (scores.T @ self.x).T
+        np.add(fit, self.penalty * self.weights, self.weight_slopes)
+        norm = self.flat_weights.dot(self.flat_weights)
+        return np.add.reduce(self.losses) / self.y.size + 0.5 * self.penalty * norm
+
+
+def opening_slopes(y: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return the intercepts' gradient where every fit starts, rounded as scikit-learn rounds it."""
+    objective = _Objective(np.zeros((y.size, 1)), y, n_classes, 0.0)
+    objective.evaluate()
+    return np.atleast_1d(objective.slopes[-1])
+
+
+def fit_exactly(
+    x: np.ndarray, y: np.ndarray, n_classes: int, settings: Settings
+) -> tuple[np.ndarray | None, bool]:
+    """Return a row of weights for each column, then the intercepts, and whether `max_iter` hit.
+
+    The weights are None where the loss overflows or scipy's limit on evaluations would matter.
+    """
+    from scipy.optimize._lbfgsb import setulb
+
+    objective = _Objective(x, y, n_classes, settings.penalty)
+    size = objective.point.size
+    bounds = np.zeros(size), np.zeros(size), np.zeros(size, np.int32)
+    task, line_task, flags, integers = (np.zeros(count, np.int32) for count in (2, 2, 4, 44))
+    state = (
+        objective.gradient,
+        LEAST_PROGRESS / np.finfo(float).eps,
+        settings.tolerance,
+        np.zeros((2 * MEMORY + 5) * size + (11 * MEMORY + 8) * MEMORY),
+        np.zeros(3 * size, np.int32),
+        *(task, flags, integers, np.zeros(29), _MOST_TRIALS, line_task),
+    )
+    loss, n_moves = 0.0, 0
+    for _ in range(_MOST_EVALUATIONS):
+        setulb(MEMORY, objective.point, *bounds, loss, *state)
+        request = task.item(0)
+        if request == _EVALUATE:
+            loss = objective.evaluate()
+            if not math.isfinite(loss):
+                break
+        else:
+            n_moves += request == _NEW_POINT
+            if request != _NEW_POINT or n_moves == settings.max_iter:
+                return objective.table, n_moves == settings.max_iter
+    return None, False
+
+
+def exact_scores(x: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Return `decision_function` for the weights of `fit_exactly`, with a column for each score."""
+    table = table.reshape(len(table), -1)
+    return x @ table[:-1] + table[-1]
+
+
+@functools.cache
+def rounds_like_scikit_learn() -> bool:
+    """Say whether trial fits, scaled badly enough to magnify any rounding, match to the last bit.
+
+    They would not if scipy's private routine or scikit-learn's arithmetic changed.
+    """
+    x = np.random.default_rng(0).normal(size=(150, 5)) * 4.0 ** np.arange(5)
+    for n_classes in (2, 3):
+        y = np.argsort(np.argsort(x[:, 2] + x[:, 3])) * n_classes // len(x)
+        with warnings.catch_warnings(action="ignore"):
+            expected = LogisticRegression(max_iter=30).fit(x, y).decision_function(x)
+        try:
+            table, _ = fit_exactly(x, y, n_classes, Settings(1 / len(x), 1e-4, 30))
+        except (ImportError, TypeError, ValueError):
+            return False
+        if table is None or not np.array_equal(exact_scores(x, table).squeeze(), expected):
+            return False
+    return True

@@ -1,0 +1,174 @@
+"""A fold as the tree kernels see it: ranks in place of values, and rows packed into integers."""
+
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fsl_duck.data.encoding import Fold
+from fsl_duck.engines.lattice import selects
+from fsl_duck.engines.simd.compiling import inlined, span
+from fsl_duck.engines.simd.lanes import WIDTH
+
+# scikit-learn never cuts between two float32 values that are no further apart than this.
+FEATURE_THRESHOLD = np.float32(1e-7)
+RAND_R_MAX = 2**31 - 1
+PARAMETERS = ("random_state", "max_depth", "max_features", "min_samples_split", "min_samples_leaf")
+
+# What the three fields of an entry can count.
+MAX_CELLS, MAX_CLASSES, MAX_ROWS = 2**32, 2**10, 2**22
+# Histograms have a bin for each class and rank.
+_MAX_BINS = 2**25
+
+
+class Ranked(NamedTuple):
+    """The columns that some subset uses: training rows by class, then test rows by class.
+
+    `values[offsets[c] + ranks[row, c]]` is a cell, rounded to float32. A column is `blurred` if
+    two of its distinct values lie within FEATURE_THRESHOLD, so that ranks alone do not say where
+    it can be cut. Bit `bits[c]` of a mask switches column c on.
+    """
+
+    ranks: np.ndarray
+    values: np.ndarray
+    offsets: np.ndarray
+    blurred: np.ndarray
+    blurred_columns: np.ndarray
+    bits: np.ndarray
+    most_ranks: int
+    n_train: int
+    n_test: int
+    n_classes: int
+
+
+class Limits(NamedTuple):
+    """When a tree stops growing. A node draws `max_features[n]` of a subset's n columns."""
+
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    max_features: np.ndarray
+
+
+class Rows(NamedTuple):
+    """A node's stretch of an array of entries: training rows by class, then test rows."""
+
+    start: int
+    tests: int
+    stop: int
+
+
+def can_replay(estimator: Any, fold: Fold) -> bool:
+    """Say whether scikit-learn would accept the fit, and the fold fits the kernels' integers."""
+    try:
+        estimator._validate_params()
+    except ValueError:
+        return False
+    sides = fold.x_train, fold.x_test
+    n_rows = sum(map(len, sides))
+    return (
+        0 < fold.n_classes <= min(MAX_CLASSES, _MAX_BINS / max(n_rows, 1))
+        and n_rows * (fold.column_bits.size + 2 * WIDTH) < MAX_CELLS
+        and all(0 < len(x) < MAX_ROWS for x in sides)
+        and all(np.abs(x).max(initial=0) <= np.finfo(np.float32).max for x in sides)
+    )
+
+
+def by_class(labels: np.ndarray) -> np.ndarray:
+    """Return the order of one side's rows in `Ranked`."""
+    return np.argsort(labels, kind="stable")
+
+
+def rank_columns(fold: Fold, masks: np.ndarray) -> Ranked:
+    used = fold.columns(int(np.bitwise_or.reduce(masks)))
+    sides = (fold.x_train, fold.y_train), (fold.x_test, fold.y_test)
+    cells = np.vstack([x[np.ix_(by_class(y), used)] for x, y in sides]).astype(np.float32)
+    levels, ranks = zip(*(np.unique(c, return_inverse=True) for c in cells.T), strict=True)
+    sizes = [level.size for level in levels]
+    blurred = np.array([(level[1:] <= level[:-1] + FEATURE_THRESHOLD).any() for level in levels])
+    # Rows are read two vectors at a time, so the last column is repeated to fill them.
+    padded = np.stack(ranks + ranks[-1:] * (-used.size % (2 * WIDTH)), axis=1)
+    return Ranked(
+        ranks=padded.astype(np.uint16 if max(sizes) <= 2**16 else np.uint32),
+        values=np.concatenate(levels).astype(np.float64),
+        offsets=np.cumsum([0, *sizes]).astype(np.uint32),
+        blurred=blurred,
+        blurred_columns=np.flatnonzero(blurred).astype(np.uint32),
+        bits=fold.column_bits[used].astype(np.int64),
+        most_ranks=max(sizes),
+        n_train=fold.y_train.size,
+        n_test=fold.y_test.size,
+        n_classes=int(fold.n_classes),
+    )
+
+
+def limits_of(estimator: Any, data: Ranked) -> Limits:
+    def rows(setting: float) -> int:
+        count = setting if isinstance(setting, Integral) else np.ceil(setting * data.n_train)
+        return int(min(count, MAX_ROWS))
+
+    min_leaf = rows(estimator.min_samples_leaf)
+    return Limits(
+        int(min(estimator.max_depth or MAX_ROWS, MAX_ROWS)),
+        max(rows(estimator.min_samples_split), 2 * min_leaf),
+        min_leaf,
+        np.array([_n_drawn(estimator.max_features, n) for n in range(data.bits.size + 1)]),
+    )
+
+
+def _n_drawn(max_features: str | float | None, n_columns: int) -> int:
+    if max_features is None or n_columns == 0:
+        return n_columns
+    if isinstance(max_features, str):
+        return max(1, int(np.sqrt(n_columns) if max_features == "sqrt" else np.log2(n_columns)))
+    if isinstance(max_features, Integral):
+        return min(int(max_features), n_columns)
+    return max(1, int(max_features * n_columns))
+
+
+def first_state(random: np.random.RandomState) -> int:
+    """Return the state from which a tree with this `random_state` draws its columns."""
+    return max(int(random.randint(RAND_R_MAX)), 1)
+
+
+def root_entries(data: Ranked, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pack each test row, and each training row that has weight, into one integer.
+
+    An entry holds the row's first cell in `ranks`, its class, and its weight or, for a test row,
+    its number. The arguments are in the order of `ranks`.
+    """
+    rows = np.flatnonzero(np.concatenate([weights, np.ones(data.n_test)]))
+    numbers = np.concatenate([weights, np.arange(data.n_test)])
+    return numbers[rows] << 42 | labels[rows] << 32 | rows * data.ranks.shape[1]
+
+
+def sorted_labels(fold: Fold) -> np.ndarray:
+    return np.concatenate([np.sort(fold.y_train), np.sort(fold.y_test)]).astype(np.int64)
+
+
+@inlined
+def cell_of(entry: int) -> int:
+    return entry & MAX_CELLS - 1
+
+
+@inlined
+def label_of(entry: int) -> int:
+    return entry >> 32 & MAX_CLASSES - 1
+
+
+@inlined
+def weight_of(entry: int) -> int:
+    return entry >> 42 & MAX_ROWS - 1
+
+
+number_of = weight_of
+
+
+@inlined
+def list_columns(data: Ranked, mask: int, order: np.ndarray) -> int:
+    """Put a subset's columns at the front of `order`, and return how many there are."""
+    count = 0
+    for column in span(0, data.bits.size):
+        order[count] = column
+        count += selects(mask, data.bits[column])
+    return count
