@@ -7,8 +7,6 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from fsl_duck.scoring.models import BUILT_IN, CFS
-
 Chart = Any
 INK, MUTED, GRID = "#1f2933", "#6b7580", "#e6e9ec"
 FONT = "Helvetica, Arial, sans-serif"
@@ -16,7 +14,7 @@ FONT = "Helvetica, Arial, sans-serif"
 _BUILT_IN_COLORS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#555555")
 _OTHER_COLORS = ("#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#8c564b", "#117733")
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
-_FIXED = dict(zip([*BUILT_IN, CFS], _BUILT_IN_COLORS, strict=True))
+_FIXED = dict(zip(("knn", "svc", "lr", "dt", "rf", "nb", "cfs"), _BUILT_IN_COLORS, strict=True))
 
 
 class Palette:
