@@ -21,6 +21,7 @@ from fsl_duck.landscape.ranking import best_mask
 from fsl_duck.scoring.protocol import DEFAULT_FOLDS, Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.search.selection import SelectionRequest, choose
+from fsl_duck.subsets import subsets_of
 
 
 class _Selector(SelectorMixin, BaseEstimator):
@@ -131,7 +132,13 @@ class ExhaustiveSelector(MetaEstimatorMixin, _Selector):
             fitness = score_landscape(scorer, plan, pool)
         mask = best_mask(fitness)
         if self.one_standard_error:
-            good = fitness >= fitness[mask] - pd.Series(scorer.by_fold(mask)).sem()
+            good = (
+                fitness
+                >= fitness[mask]
+                - pd.Series(
+                    scorer.scores(subsets_of([mask], scorer.n_features)).by_fold[:, 0].tolist()
+                ).sem()
+            )
             size = np.bitwise_count(np.arange(fitness.size))
             mask = best_mask(np.where(good & (size == size[good].min()), fitness, -np.inf))
         self.features_ = list(scorer.layout.features)

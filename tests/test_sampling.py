@@ -11,8 +11,8 @@ from fsl_duck.landscape.sampling import MIN_BUDGET, sample_landscape
 from fsl_duck.landscape.sampling_intervals import rank_correlation
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
-from fsl_duck.search.masks import mask_of
 from fsl_duck.search.objective import ModelObjective, Objective, StoredObjective
+from fsl_duck.subsets.masks import mask_of
 
 
 def landscape(kind, n, seed=0):

@@ -17,13 +17,13 @@ from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.scoring.uncertainty import Uncertainty
 from fsl_duck.search.algorithms import run_search
-from fsl_duck.search.masks import features_of, mask_of
 from fsl_duck.search.names import ALGORITHMS
 from fsl_duck.search.objective import Objective, StoredObjective
 from fsl_duck.search.replay import replay, success_probability
 from fsl_duck.search.result import Solution
 from fsl_duck.search.scatter import reference_set
 from fsl_duck.search.sequential import forward
+from fsl_duck.subsets.masks import features_of, mask_of
 
 
 def tied_landscape(n, seed=0, pinned=False, levels=4):

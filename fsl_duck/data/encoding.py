@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsl_duck.data.table import Table
+from fsl_duck.subsets.masks import membership
 
 ALWAYS = -1
 
@@ -14,7 +15,7 @@ class Fold(NamedTuple):
 
     The matrices are float64 and C-ordered. `column_bits` gives the bit of a mask that switches
     each matrix column on, or ALWAYS. Labels are int64 below `n_classes` (0 for regression),
-    and either side may lack some classes.
+    and either side may lack some classes. `w_train` and `w_test` weigh the rows, if anything does.
     """
 
     x_train: np.ndarray
@@ -23,6 +24,8 @@ class Fold(NamedTuple):
     y_test: np.ndarray
     column_bits: np.ndarray
     n_classes: int
+    w_train: np.ndarray | None = None
+    w_test: np.ndarray | None = None
 
     def columns(self, mask: int) -> np.ndarray:
         """Return the matrix columns of a subset, in order."""
@@ -31,7 +34,8 @@ class Fold(NamedTuple):
 
 def switched_on(bits: np.ndarray, mask: int) -> np.ndarray:
     """Return the positions in `bits` that a mask selects, those that are ALWAYS on included."""
-    return np.flatnonzero((mask >> np.maximum(bits, 0)) & 1 | (bits == ALWAYS))
+    # ALWAYS looks up the last entry.
+    return np.flatnonzero(np.append(membership(int(mask), bits.max(initial=0) + 1), True)[bits])
 
 
 def encode(

@@ -15,6 +15,7 @@ from fsl_duck.enumeration.workers import LOST_SCHEDULER, Workers
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import say
 from fsl_duck.scoring.identity import environment, libraries
+from fsl_duck.scoring.rounding import rounded
 from fsl_duck.scoring.scorer import FoldScores, Scorer
 from fsl_duck.warehouse.landscapes import Chunk
 
@@ -106,7 +107,7 @@ def _assemble(scorer: Scorer, plan: Plan, masks: range, by_fold: dict[int, _Resu
     results = [by_fold[fold] for fold in range(len(by_fold))]
     return Chunk(
         masks.start,
-        scorer.combine([result.scores for result in results]),
+        rounded(np.mean([r.scores.scores for r in results], axis=0).mean(-1), scorer.unit),
         plan.engine,
         int(sum(result.scores.unconverged for result in results)),
         sum(result.seconds for result in results),

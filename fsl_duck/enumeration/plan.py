@@ -1,6 +1,5 @@
 """Before a run: check the engine against scikit-learn, time it, and size the chunks."""
 
-import copy
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import announce_compiling, say
 from fsl_duck.scoring.protocol import MAX_FEATURES
 from fsl_duck.scoring.scorer import FoldScores, Scorer
+from fsl_duck.subsets import subsets_of
 
 LARGEST_CHUNK = 1 << 16
 # A task is one chunk on one fold. Short tasks keep the bar moving and lose little to a kill.
@@ -49,28 +49,25 @@ def check_width(name: str, n_features: int, remedy: str) -> None:
 
 def make_plan(scorer: Scorer) -> Plan:
     """Plan a run. If the engine disagrees with the installed scikit-learn, turn it off."""
-    engine = scorer.engine()
-    name = getattr(engine, "__name__", "sklearn").rpartition(".")[2]
+    name = scorer.engine_name
     with announce_compiling(f"the {name} engine"):
-        if engine is not None and not _agrees_with_sklearn(scorer):
+        if name != "sklearn" and not _agrees_with_sklearn(scorer):
             say(
                 f"The {name} engine disagrees with the installed scikit-learn, so every subset "
                 "is scored by scikit-learn itself. That is slower."
             )
-            scorer.use_engine = False
-            return make_plan(scorer)
-        scorer.fold_scores(0, np.array([1]), runs=1)
-        size, seconds = _probe(scorer, getattr(engine, "CHUNK", 1))
+            return make_plan(scorer.without_engine("It disagrees."))
+        scorer.fold_scores(0, subsets_of([1], scorer.n_features))
+        size, seconds = _probe(scorer, scorer.chunk)
     return Plan(name, size, seconds / size * len(scorer.splits))
 
 
 def _agrees_with_sklearn(scorer: Scorer) -> bool:
-    plain = copy.copy(scorer)
-    plain.use_engine = False
+    plain = scorer.without_engine("It is checked.")
     rng = np.random.default_rng(0)
     spent = 0.0
     for turn, mask in enumerate(rng.integers(1, 1 << scorer.n_features, _CHECKED_FITS)):
-        fit = (turn % len(scorer.splits), np.array([mask]), 1)
+        fit = (turn % len(scorer.splits), subsets_of([mask], scorer.n_features))
         started = time.perf_counter()
         expected = plain.fold_scores(*fit).scores
         spent += time.perf_counter() - started
@@ -114,7 +111,7 @@ def timed_scores(scorer: Scorer, fold: int, masks: np.ndarray) -> tuple[FoldScor
     preparing: list[float] = []
     started = time.perf_counter()
     with event.install_timer("numba:compiler_lock", preparing.append):
-        scores = scorer.fold_scores(fold, masks)
+        scores = scorer.fold_scores(fold, subsets_of(masks, scorer.n_features))
     return scores, time.perf_counter() - started - sum(preparing)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fsl_duck.search.genetic import random_subset
-from fsl_duck.search.masks import features_of, mask_of
 from fsl_duck.search.objective import Objective
+from fsl_duck.subsets.masks import features_of, mask_of
 
 KICKS_PER_RESTART = 6
 # A plateau that costs more than this share of the budget is left unproven.

@@ -8,8 +8,8 @@ import numpy as np
 
 from fsl_duck.data.table import Table
 from fsl_duck.scoring.uncertainty import Uncertainty
-from fsl_duck.search.masks import features_of, membership
 from fsl_duck.search.objective import Objective
+from fsl_duck.subsets.masks import features_of, membership
 
 _DECIMALS = 9
 

@@ -16,9 +16,9 @@ from fsl_duck.data.encoding import Fold, encode, prepared_values, switched_on
 from fsl_duck.data.table import Table
 from fsl_duck.engines import count_predictions
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.metrics import BINARY, metric_named, score_counts
 from fsl_duck.scoring import models, pipelines
 from fsl_duck.scoring.description import describe
-from fsl_duck.scoring.metrics import BINARY, counting_metric, score_counts
 from fsl_duck.scoring.protocol import Protocol, Split
 
 
@@ -65,7 +65,7 @@ class Recipe:
 
         if not callable(self.scoring) and self.scoring not in get_scorer_names():
             raise unknown("scorer", str(self.scoring), get_scorer_names())
-        if not classes and counting_metric(self.scoring, 0):
+        if not classes and metric_named(self.scoring, 0):
             raise FslDuckError(
                 f"{self.scoring} scores classes, but the target is numbers. "
                 "Use --scoring r2 or neg_mean_squared_error."
@@ -82,7 +82,7 @@ class Fitter:
 
     def __init__(self, table: Table, recipe: Recipe, split: Split, bits: np.ndarray) -> None:
         self.table, self.recipe, self.split, self.bits = table, recipe, split, bits
-        self.metric = counting_metric(recipe.scoring, recipe.positive)
+        self.metric = metric_named(recipe.scoring, recipe.positive)
         y = table.y if table.classes is None else recipe.labels[table.y]
         self.y_train, self.y_test = y[split[0]], y[split[1]]
         self.unconverged = 0

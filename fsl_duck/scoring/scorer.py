@@ -1,25 +1,25 @@
 """Cross-validated fitness of subsets: an engine where one proves it, scikit-learn elsewhere."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fsl_duck.data.encoding import ALWAYS
 from fsl_duck.data.table import Table
-from fsl_duck.engines import Engine, engine_for
+from fsl_duck.engines import Engine, Uncovered, prepare
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe
 from fsl_duck.scoring.fitting import Fitter, Recipe
-from fsl_duck.scoring.metrics import rounded, score_counts, unit_of
 from fsl_duck.scoring.models import CFS
 from fsl_duck.scoring.protocol import Protocol, Split
-
-MASK_BITS = 62
+from fsl_duck.scoring.rounding import rounded, unit_of
+from fsl_duck.subsets import Subsets, subsets_of
 
 
 class FoldScores(NamedTuple):
@@ -27,6 +27,20 @@ class FoldScores(NamedTuple):
 
     scores: np.ndarray
     unconverged: int
+
+
+class Scored(NamedTuple):
+    """Each subset's fitness, and `by_fold[fold, subset]`: its score averaged over runs."""
+
+    fitness: np.ndarray
+    by_fold: np.ndarray
+    unconverged: int
+
+
+class _PreparedFold(NamedTuple):
+    fitter: Fitter
+    engine: Engine | None
+    refusal: str | None
 
 
 @cache
@@ -47,7 +61,8 @@ class Scorer:
         self.table, self.protocol = table, protocol
         self.layout = protocol.layout(table)
         self.n_features = len(self.layout.features)
-        self.use_engine = protocol.engine == "auto"
+        self._refusal = None if protocol.engine == "auto" else "--engine sklearn was given."
+        self._folds: dict[int, _PreparedFold] = {}
         self._prepare()
 
     def _prepare(self) -> None:
@@ -86,70 +101,85 @@ class Scorer:
             return None
         return float(rounded(np.asarray(np.mean(scores)), self.unit))
 
-    def engine(self, fitter: Fitter | None = None) -> Engine | None:
-        """Return the engine that serves a fold, by default the first."""
-        fitter = fitter or Fitter(self.table, self.recipe, self.splits[0], self.layout.bits)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_folds": {}}
+
+    def with_unit(self, unit: float) -> Self:
+        """Return a scorer that rounds as a stored landscape does."""
+        other = copy.copy(self)
+        other.unit = unit
+        return other
+
+    def without_engine(self, reason: str) -> Self:
+        """Return a scorer that leaves every subset to scikit-learn."""
+        other = copy.copy(self)
+        other._refusal = reason
+        return other
+
+    @property
+    def engine_name(self) -> str:
+        engine = self._fold(0).engine
+        return "sklearn" if engine is None else engine.name
+
+    @property
+    def slow_reason(self) -> str | None:
+        """Why no engine serves and what would bring one back, in one line; None if one does."""
+        return self._fold(0).refusal
+
+    @property
+    def chunk(self) -> int:
+        """How many subsets the engine likes to get at once."""
+        engine = self._fold(0).engine
+        return 1 if engine is None else engine.chunk
+
+    def _fold(self, number: int) -> _PreparedFold:
+        if number not in self._folds:
+            fitter = Fitter(self.table, self.recipe, self.splits[number], self.layout.bits)
+            try:
+                self._folds[number] = _PreparedFold(fitter, self._engine(fitter), None)
+            except Uncovered as refusal:
+                self._folds[number] = _PreparedFold(fitter, None, str(refusal))
+        return self._folds[number]
+
+    def _engine(self, fitter: Fitter) -> Engine:
+        estimator = self.recipe.estimator
+        state = getattr(estimator, "random_state", None)
+        if self._refusal:
+            raise Uncovered(self._refusal)
         # Engines know classes by position, so parameters that name labels are not for them.
-        names_labels = isinstance(getattr(self.recipe.estimator, "class_weight", None), dict)
-        state = getattr(self.recipe.estimator, "random_state", None)
-        has_generator = isinstance(state, np.random.RandomState)
-        if not self.use_engine or fitter.metric is None or names_labels or has_generator:
-            return None
-        if np.isnan(fitter.fold.x_train).any() or np.isnan(fitter.fold.x_test).any():
-            return None
-        return engine_for(self.recipe.estimator, fitter.fold)
-
-    def fold_scores(self, fold: int, masks: np.ndarray, runs: int | None = None) -> FoldScores:
-        """Score masks on one fold, in every run or in the first few."""
-        fitter = Fitter(self.table, self.recipe, self.splits[fold], self.layout.bits)
-        return self._score(fitter, masks, self.recipe.seeds[:runs])
-
-    def _score(self, fitter: Fitter, masks: np.ndarray, seeds: np.ndarray) -> FoldScores:
-        scores = np.empty((masks.size, seeds.size))
-        pending, unconverged = np.arange(masks.size), 0
-        engine = self.engine(fitter)
+        if isinstance(getattr(estimator, "class_weight", None), dict):
+            raise Uncovered("No engine takes a class_weight that names labels.")
+        if isinstance(state, np.random.RandomState):
+            raise Uncovered("random_state is a generator. Give a number.")
+        seeds = self.recipe.seeds if state is None else np.array([state], dtype=np.int64)
         with _one_thread(self.recipe):
-            if engine is not None and fitter.metric is not None:
-                fixed = getattr(self.recipe.estimator, "random_state", None)
-                states = seeds if fixed is None else np.array([fixed], dtype=np.int64)
-                tallies = engine.tally(self.recipe.estimator, fitter.fold, masks, states)
-                scores[:] = score_counts(fitter.metric, tallies.counts, fitter.fold.y_test)
-                pending, unconverged = np.flatnonzero(~tallies.proven), tallies.unconverged
-            for index in pending:
-                scores[index] = [fitter.score(int(masks[index]), seed) for seed in seeds]
-        return FoldScores(scores, unconverged + fitter.unconverged)
+            return prepare(estimator, fitter.fold, fitter.metric, seeds)
 
-    def combine(self, folds: Sequence[FoldScores]) -> np.ndarray:
-        """Average over folds, then over runs, and round."""
-        scores = np.stack([fold.scores for fold in folds], axis=-1)
-        return rounded(scores.mean(axis=-1).mean(axis=-1), self.unit)
+    def fold_scores(self, fold: int, subsets: Subsets) -> FoldScores:
+        """Score subsets on one fold, in every run."""
+        fitter, engine, _ = self._fold(fold)
+        before = fitter.unconverged
+        with _one_thread(self.recipe):
+            if engine is None:
+                scores, unconverged = np.empty((len(subsets), self.n_runs)), 0
+                proven = np.zeros(len(subsets), bool)
+            else:
+                scores, proven, unconverged = engine.evaluate(subsets)
+            for place in np.flatnonzero(~proven):
+                mask = subsets.mask(place)
+                scores[place] = [fitter.score(mask, seed) for seed in self.recipe.seeds]
+        return FoldScores(scores, unconverged + fitter.unconverged - before)
 
-    def fitness(self, masks: np.ndarray) -> np.ndarray:
-        return self.combine([self.fold_scores(fold, masks) for fold in range(len(self.splits))])
+    def scores(self, subsets: Subsets) -> Scored:
+        """Score subsets on every fold. Fitness is the mean over folds, then runs, rounded."""
+        folds = [self.fold_scores(fold, subsets) for fold in range(len(self.splits))]
+        scores = np.stack([fold.scores for fold in folds])
+        fitness = rounded(scores.mean(axis=0).mean(axis=-1), self.unit)
+        return Scored(fitness, scores.mean(axis=-1), sum(fold.unconverged for fold in folds))
 
-    def by_fold(self, mask: int) -> list[float]:
-        """Return one subset's score on each fold, averaged over runs."""
-        folds = range(len(self.splits))
-        return [float(self.fold_scores(fold, np.array([mask])).scores.mean()) for fold in folds]
-
-    def fitness_of(self, subsets: Sequence[Sequence[int]]) -> np.ndarray:
-        """Return the fitness of subsets given as feature positions, however wide the table."""
-        distinct = list(dict.fromkeys(map(frozenset, subsets)))
-        found: dict[frozenset[int], float] = {}
-        for batch in _narrow_batches(distinct):
-            found.update(zip(batch, self._fitness_of_narrow(batch), strict=True))
-        return np.array([found[frozenset(subset)] for subset in subsets], dtype=float)
-
-    def _fitness_of_narrow(self, batch: list[frozenset[int]]) -> np.ndarray:
-        """Pin what the subsets share, and give bits to the features in which they differ."""
-        shared, used = frozenset.intersection(*batch), frozenset.union(*batch)
-        bit_of = {feature: bit for bit, feature in enumerate(sorted(used - shared))}
-        columns = np.flatnonzero(np.isin(self.layout.bits, [ALWAYS, *used]))
-        bits = np.array([bit_of.get(f, ALWAYS) for f in self.layout.bits[columns]], dtype=np.int64)
-        masks = np.array([sum(1 << bit_of[f] for f in subset - shared) for subset in batch])
-        narrow = self.table.take_columns(columns.tolist())
-        fitters = (Fitter(narrow, self.recipe, split, bits) for split in self.splits)
-        return self.combine([self._score(fitter, masks, self.recipe.seeds) for fitter in fitters])
+    def fitness(self, masks: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Return the fitness of distinct masks, however wide the table."""
+        return self.scores(subsets_of(masks, self.n_features)).fitness
 
 
 class MeritScorer(Scorer):
@@ -171,13 +201,15 @@ class MeritScorer(Scorer):
     def settings(self) -> dict[str, Any]:
         return {"estimator": CFS, "scoring": self.scoring}
 
-    def engine(self, fitter: Fitter | None = None) -> None:
-        return None
+    engine_name = CFS
+    slow_reason = None
+    chunk = 1
 
-    def fold_scores(self, fold: int, masks: np.ndarray, runs: int | None = None) -> FoldScores:
+    def fold_scores(self, fold: int, subsets: Subsets) -> FoldScores:
         from fsl_duck.scoring.cfs import cfs_landscape
 
-        return FoldScores(cfs_landscape(self.table, masks)[:, None], 0)
+        (batch,) = subsets.batches()
+        return FoldScores(cfs_landscape(self.table, batch.masks)[:, None], 0)
 
 
 def make_scorer(table: Table, protocol: Protocol) -> Scorer:
@@ -203,18 +235,3 @@ def _score_table(table: Table, recipe: Recipe, split: Split, seeds: Iterable[int
     fitter = Fitter(table, recipe, split, np.full(len(table.names), ALWAYS))
     with _one_thread(recipe):
         return float(np.mean([fitter.score(0, seed) for seed in seeds]))
-
-
-def _narrow_batches(subsets: list[frozenset[int]]) -> Iterator[list[frozenset[int]]]:
-    """Cut a list into runs whose subsets differ in few enough features to fit a mask."""
-    batch: list[frozenset[int]] = []
-    varying: frozenset[int] = frozenset()
-    for subset in subsets:
-        widened = varying | (subset ^ batch[0]) if batch else varying
-        if len(widened) > MASK_BITS:
-            yield batch
-            batch, widened = [], frozenset()
-        batch.append(subset)
-        varying = widened
-    if batch:
-        yield batch

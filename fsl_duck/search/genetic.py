@@ -2,9 +2,9 @@
 
 from random import Random
 
-from fsl_duck.search.masks import random_part
 from fsl_duck.search.objective import Objective
 from fsl_duck.search.result import Progress, Result, Solution
+from fsl_duck.subsets.masks import random_part
 
 
 def evolve(objective: Objective, max_features: int, rng: Random) -> Result:

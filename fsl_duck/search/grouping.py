@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from fsl_duck.scoring.uncertainty import Uncertainty
-from fsl_duck.search.masks import features_of, mask_of, membership
+from fsl_duck.subsets.masks import features_of, mask_of, membership
 
 
 class Members(Mapping[int, float]):

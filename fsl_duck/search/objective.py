@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fsl_duck.search.masks import features_of
-
 if TYPE_CHECKING:
     from fsl_duck.scoring.scorer import Scorer
 
@@ -75,6 +73,5 @@ class ModelObjective(Objective):
         size = max(1, _FEATURES_AT_ONCE // self.n_features)
         fitness: list[float] = []
         for start in range(0, len(masks), size):
-            subsets = [features_of(mask) for mask in masks[start : start + size]]
-            fitness += self._scorer.fitness_of(subsets).tolist()
+            fitness += self._scorer.fitness(masks[start : start + size]).tolist()
         return fitness

@@ -13,10 +13,10 @@ from random import Random
 import numpy as np
 
 from fsl_duck.search.grouping import Grouping
-from fsl_duck.search.masks import features_of, mask_of, random_part
 from fsl_duck.search.objective import Objective
 from fsl_duck.search.result import Progress, Result, Solution
 from fsl_duck.search.sequential import additions, best_flip, solution_at
+from fsl_duck.subsets.masks import features_of, mask_of, random_part
 
 POPULATION = 100
 N_FITTEST = 5

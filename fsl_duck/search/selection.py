@@ -16,11 +16,11 @@ from fsl_duck.scoring.scorer import Scorer, held_out
 from fsl_duck.scoring.uncertainty import Uncertainty
 from fsl_duck.search.algorithms import run_search
 from fsl_duck.search.grouping import Grouping, Members
-from fsl_duck.search.masks import features_of
 from fsl_duck.search.names import METHODS
 from fsl_duck.search.objective import ModelObjective, Objective
 from fsl_duck.search.result import Progress, Result
 from fsl_duck.search.sequential import forward
+from fsl_duck.subsets.masks import features_of
 
 DEFAULT_OUTER = Protocol("nb")
 

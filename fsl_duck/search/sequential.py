@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 
-from fsl_duck.search.masks import membership
 from fsl_duck.search.objective import Objective
 from fsl_duck.search.result import Progress, Result, Solution
+from fsl_duck.subsets.masks import membership
 
 
 def solution_at(objective: Objective, mask: int) -> Solution:

@@ -84,8 +84,7 @@ class Assessment:
         ):
 
             def enumerate_in_memory(table: Table, protocol: Protocol) -> tuple[np.ndarray, Scorer]:
-                scorer = Scorer(table, protocol)
-                scorer.use_engine, scorer.unit = self.scorer.use_engine, self.scorer.unit
+                scorer = Scorer(table, protocol).with_unit(self.scorer.unit)
                 return score_landscape(scorer, plan, workers, advance), scorer
 
             yield enumerate_in_memory

@@ -14,6 +14,7 @@ from fsl_duck.progress import progress_bar, say
 from fsl_duck.scoring.identity import environment
 from fsl_duck.scoring.models import is_built_in
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.subsets import subsets_of
 from fsl_duck.text import duration, plural
 from fsl_duck.warehouse import landscapes
 from fsl_duck.warehouse.connection import LockedError, has_content, reading, writing
@@ -217,7 +218,11 @@ def finish(path: Path, landscape: Landscape, scorer: Scorer | None) -> Landscape
         best = best_mask(landscapes.read_fitness(db, landscape._replace(finished=True)))
         query = "select sum(n_unconverged) from chunks where landscape_id = ?"
         n_unconverged = db.value(query, landscape.landscape_id)
-    fold_scores = None if scorer is None else scorer.by_fold(best)
+    fold_scores = (
+        None
+        if scorer is None
+        else scorer.scores(subsets_of([best], scorer.n_features)).by_fold[:, 0].tolist()
+    )
     with writing(path) as db:
         landscapes.mark_finished(db, landscape, best, fold_scores)
     if n_unconverged:

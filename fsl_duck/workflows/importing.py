@@ -14,8 +14,8 @@ from fsl_duck.landscape.ranking import best_mask
 from fsl_duck.progress import say
 from fsl_duck.scoring.description import digest_of
 from fsl_duck.scoring.identity import Identity
-from fsl_duck.scoring.metrics import rounded, unit_of
 from fsl_duck.scoring.protocol import MAX_FEATURES
+from fsl_duck.scoring.rounding import rounded, unit_of
 from fsl_duck.warehouse import landscapes
 from fsl_duck.warehouse.connection import Connection, writing
 from fsl_duck.warehouse.datasets import find_dataset

@@ -1,4 +1,4 @@
-"""Masks as Python integers, which hold any number of features."""
+"""One subset is a mask: a Python integer, which holds any number of features."""
 
 from collections.abc import Iterable
 from random import Random
@@ -13,7 +13,9 @@ def mask_of(features: Iterable[int]) -> int:
 
 def membership(mask: int, n_features: int) -> np.ndarray:
     """Return, for each feature, whether it is in the subset."""
-    packed = np.frombuffer(mask.to_bytes((n_features + 7) // 8, "little"), np.uint8)
+    packed = np.frombuffer(
+        mask.to_bytes((max(n_features, mask.bit_length()) + 7) // 8, "little"), np.uint8
+    )
     return np.unpackbits(packed, count=n_features, bitorder="little").view(bool)
 
 

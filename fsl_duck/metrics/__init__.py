@@ -1,13 +1,11 @@
-"""Scores from counts of predictions, and how scores are rounded."""
+"""Scores from counts of predictions."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from fsl_duck.engines import HITS, PREDICTED
-
-DECIMALS = 9
+HITS, PREDICTED = 0, 1
 # Hits and predictions by class (any leading shape) and test rows by class, to scores.
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
@@ -49,7 +47,7 @@ _BY_CLASS: dict[str, Metric] = {
 BINARY = tuple(_BY_CLASS)
 
 
-def counting_metric(scoring: object, positive: int) -> Metric | None:
+def metric_named(scoring: object, positive: int) -> Metric | None:
     """Return the named scorer as a function of counts, where counts are enough for it."""
     if scoring in ("accuracy", "f1_micro", "precision_micro", "recall_micro"):
         return _accuracy
@@ -64,14 +62,3 @@ def counting_metric(scoring: object, positive: int) -> Metric | None:
 def score_counts(metric: Metric, counts: np.ndarray, y_test: np.ndarray) -> np.ndarray:
     actual = np.bincount(y_test, minlength=counts.shape[-1])
     return metric(counts[..., HITS, :], counts[..., PREDICTED, :], actual)
-
-
-def unit_of(scores: np.ndarray) -> float:
-    """Return the power of ten that fits the size of these scores; 1 for sizes of 0.1 to 10."""
-    size = np.abs(scores).max()
-    return float(10.0 ** np.trunc(np.log10(size))) if size > 0 else 1.0
-
-
-def rounded(scores: np.ndarray, unit: float) -> np.ndarray:
-    """Round to 1e-9 of the unit. Adding zero turns -0.0, which SQL groups apart, into 0.0."""
-    return np.round(scores, DECIMALS - round(np.log10(unit))) + 0.0
