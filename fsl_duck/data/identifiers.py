@@ -1,12 +1,14 @@
 """Spotting columns that name a row rather than measure it."""
 
 import re
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from fsl_duck.data.kinds import Coded, has_fractions
 from fsl_duck.data.raw import Declared, RawTable
+from fsl_duck.data.times import holds_dates
 
 MIN_ROWS_TO_JUDGE = 5
 MIN_COUNTER_ROWS = 20
@@ -17,7 +19,8 @@ MAX_WORDS_IN_A_LEVEL = 5
 UNNAMED = re.compile(r"#\d+|Unnamed: \d+|\.\.\.\d+")
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|(sample|user|customer|row)id"
-    r"|(patient|subject|participant)(id)?)|.*[a-z](Id|ID)"
+    r"|mrn|ssn|(patient|subject|participant)(id|[\W_]*(no|nr|num|number|code|name)\.?)?)"
+    r"|.*[a-z](Id|ID)"
 )
 NUMBERING_NAME = re.compile(
     r"(?i)#|no\.?|nr\.?|index|idx|key|level_0|rownames?|mrn|ssn|accession|barcode|"
@@ -25,38 +28,37 @@ NUMBERING_NAME = re.compile(
     r"([\W_]*code)?([\W_]*(no|nr|num|number|name)\.?)?"
 )
 DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp)([\W_].*)?")
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d:?\d\d)?"
-DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-(0\d|1[0-2])"
-    rf"|(\w+, )?(\d\d?\.?[- ]{MONTH}[- ](\d\d){{1,2}}|{MONTH}[- ](\d\d?,? )?\d{{4}})"
-    r"|\d{4}年\d\d?月\d\d?日"
-)
-DATE = re.compile(rf"({DAY})([T ,]+{CLOCK})?|{CLOCK}", re.IGNORECASE)
 
 
-def suspicion(raw: RawTable, position: int, coded: Coded) -> str | None:
-    """Say what a column seems to be, if that is no feature."""
+class Suspect(StrEnum):
+    """What a column seems to be, if that is no feature."""
+
+    DATES = "dates or times"
+    IDENTIFIER = "an identifier"
+    ROW_NUMBERS = "row numbers"
+    ROW_NAMES = "row names"
+    FREE_TEXT = "free text"
+
+
+def suspicion(raw: RawTable, position: int, coded: Coded) -> Suspect | None:
     declared = raw.columns[position].declared
     if declared is Declared.DATES:
-        return "dates or times"
+        return Suspect.DATES
     if coded.levels is None:
         return _numeric_suspicion(raw, position, coded)
 
     if holds_dates(coded.levels) and declared is not Declared.LABELS:
-        return "dates or times"
-    n_levels = len(coded.levels)
-    many = n_levels > FEW_VALUES
+        return Suspect.DATES
+    many = len(coded.levels) > FEW_VALUES
     if many and np.median([level.count(" ") + 1 for level in coded.levels]) > MAX_WORDS_IN_A_LEVEL:
-        return "free text"
-    if mostly_distinct(coded) or (many and ID_NAME.fullmatch(coded.name)):
-        return f"an identifier or free text, with {n_levels:,} different values"
-    return None
+        return Suspect.FREE_TEXT
+    return Suspect.IDENTIFIER if mostly_distinct(coded) or names_subjects(coded) else None
 
 
-def holds_dates(levels: tuple[str, ...]) -> bool:
-    sample = levels[:: len(levels) // 100 + 1]
-    return sum(bool(DATE.fullmatch(level)) for level in sample) > len(sample) / 2
+def repeats(coded: Coded) -> bool:
+    """Tell whether half of the rows or more share their value with another row."""
+    _, counts = np.unique(coded.values[~np.isnan(coded.values)], return_counts=True)
+    return bool(2 * counts[counts > 1].sum() >= counts.sum())
 
 
 def mostly_distinct(coded: Coded) -> bool:
@@ -75,8 +77,12 @@ def counts_rows(values: np.ndarray) -> bool:
 
 
 def names_subjects(coded: Coded) -> bool:
-    """Tell whether a numeric column is called an identifier and has many values."""
-    return bool(ID_NAME.fullmatch(coded.name)) and np.unique(coded.values).size > FEW_VALUES
+    """Tell whether a column is called an identifier and has many values."""
+    return bool(ID_NAME.fullmatch(coded.name)) and has_many_values(coded)
+
+
+def has_many_values(coded: Coded) -> bool:
+    return np.unique(coded.values[~np.isnan(coded.values)]).size > FEW_VALUES
 
 
 def may_number_rows(coded: Coded) -> bool:
@@ -86,30 +92,32 @@ def may_number_rows(coded: Coded) -> bool:
     return is_whole and values.size >= MIN_COUNTER_ROWS and _are_serial_numbers(values)
 
 
-def _numeric_suspicion(raw: RawTable, position: int, coded: Coded) -> str | None:
+def _numeric_suspicion(raw: RawTable, position: int, coded: Coded) -> Suspect | None:
     name, values = coded.name, coded.values[~np.isnan(coded.values)]
     if DATE_NAME.fullmatch(name) and values.min() >= MIN_SERIAL_NUMBER:
-        return "dates or times"
+        return Suspect.DATES
     if has_fractions(values):
         return None
     if counts_rows(values):
-        return "row numbers"
+        return Suspect.ROW_NUMBERS
     if _are_compact_dates(values):
-        return "dates or times"
+        return Suspect.DATES
 
     if ID_NAME.fullmatch(name) or NUMBERING_NAME.fullmatch(name):
         # A format that declares a repeating column numeric is believed.
-        repeats = raw.columns[position].declared is not Declared.NUMERIC and names_subjects(coded)
-        return "an identifier" if repeats or mostly_distinct(coded) else None
+        is_named = raw.columns[position].declared is not Declared.NUMERIC and names_subjects(coded)
+        return Suspect.IDENTIFIER if is_named or mostly_distinct(coded) else None
     if position > 0 or not UNNAMED.fullmatch(name) or not mostly_distinct(coded):
         return None
     if not UNNAMED.fullmatch(raw.columns[1].name):
-        return "row names"
-    return "an identifier" if _are_serial_numbers(values) else None
+        return Suspect.ROW_NAMES
+    return Suspect.IDENTIFIER if _are_serial_numbers(values) else None
 
 
 def _are_compact_dates(values: np.ndarray) -> bool:
-    """Tell whether every integer is a day written as 20240131."""
+    """Tell whether every integer is a day written as 20240131, with or without a time after it."""
+    if values.min() > 1900e10 and values.max() < 2100e10:
+        values = values // 1e6
     if values.min() < 1900_00_00 or values.max() > 2100_00_00:
         return False
     days = np.unique(values).astype(int).astype(str)

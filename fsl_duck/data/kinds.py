@@ -11,7 +11,7 @@ import pandas as pd
 from fsl_duck.data.missing import ALWAYS_MISSING, ANY_MISSING, USUALLY_MISSING
 from fsl_duck.data.numerals import OTHER_MARK, is_numeral, parse, parse_plain, split_unit
 from fsl_duck.data.options import spelled
-from fsl_duck.data.raw import Column, Declared, RawTable, quoted
+from fsl_duck.data.raw import TEXT, Column, Declared, RawTable, quoted
 from fsl_duck.data.table import Levels
 from fsl_duck.errors import FslDuckError
 from fsl_duck.text import plural
@@ -96,6 +96,11 @@ class CellReader:
         elif not np.isnan(scan.numbers).all():
             return self._numbers(column, scan)
         return self._levels(column, absent)
+
+    def as_spelled(self, column: Column) -> Coded:
+        """Read a column as levels, whatever its cells hold."""
+        cells = column.cells.astype(TEXT)
+        return self._levels(column._replace(cells=cells), ALWAYS_MISSING)
 
     def _scan(self, column: Column) -> Scan:
         numbers = parse_plain(column.cells, self.mark) if column.is_text else column.cells.copy()

@@ -15,7 +15,8 @@ class ReadOptions:
     """Overrides for the reader; a field left at its default is decided from the data.
 
     A column is given by its name or as `#N`, counting from 1. `missing` holds further words
-    for a missing cell.
+    for a missing cell. `no_groups` says that the rows are independent, whatever a column that
+    is left out suggests.
     """
 
     target: str | None = None
@@ -33,6 +34,9 @@ class ReadOptions:
     header: bool | None = None
     skip_rows: int | None = None
     transpose: bool = False
+    time: str | None = None
+    weights: str | None = None
+    no_groups: bool = False
 
     def __post_init__(self) -> None:
         for field in ("drop", "features", "nominal", "numeric", "missing"):
@@ -42,6 +46,8 @@ class ReadOptions:
         if self.separator in SEPARATOR_NAMES:
             object.__setattr__(self, "separator", SEPARATOR_NAMES[self.separator])
 
+        if self.no_groups and self.groups is not None:
+            raise FslDuckError("--groups and --no-groups contradict each other. Give one.")
         if self.task is not None and self.task not in TASKS:
             raise unknown("--task", self.task, TASKS)
         if self.separator is not None and (len(self.separator) != 1 or self.separator in "\"'\r\n"):

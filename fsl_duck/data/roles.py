@@ -1,8 +1,9 @@
-"""Which columns are the target, the groups and the features."""
+"""Which columns are the target, the features, and the groups, times and weights."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import combinations
 from typing import NamedTuple
 
 from fsl_duck.data.options import ReadOptions
@@ -11,11 +12,14 @@ from fsl_duck.errors import FslDuckError, unknown
 
 
 class Roles(NamedTuple):
-    """Positions of columns. `insisted` are those that the user vouches for as features."""
+    """Positions of columns. `insisted` are features by the user's word; `left_out` have no role."""
 
     target: int
     groups: int | None
+    time: int | None
+    weights: int | None
     features: list[int]
+    left_out: list[int]
     nominal: set[int]
     numeric: set[int]
     insisted: set[int]
@@ -52,10 +56,12 @@ def assign_roles(raw: RawTable, options: ReadOptions) -> Roles:
     find = ColumnFinder(names)
     dropped, chosen = find.several(options.drop), find.several(options.features)
     nominal, numeric = find.several(options.nominal), find.several(options.numeric)
-    groups = set() if options.groups is None else {find.one(str(options.groups))}
+    given = {"--groups": options.groups, "--time": options.time, "--weights": options.weights}
+    special = {option: find.one(str(name)) for option, name in given.items() if name is not None}
+    reserved = set(special.values())
     insisted = chosen | nominal | numeric
-    set_aside = find.several(raw.set_aside) - insisted - groups
-    target = _target(raw, options, find, dropped | groups | set_aside)
+    set_aside = find.several(raw.set_aside) - insisted - reserved
+    target = _target(raw, options, find, dropped | reserved | set_aside)
 
     as_target = "the target (choose another with --target)"
     for first, second, both in (
@@ -63,8 +69,9 @@ def assign_roles(raw: RawTable, options: ReadOptions) -> Roles:
         (dropped, chosen, "in --drop and in --features"),
         ({target}, dropped, f"in --drop and {as_target}"),
         ({target}, chosen, f"in --features and {as_target}"),
-        ({target}, groups, f"--groups and {as_target}"),
-        (groups, chosen, "--groups and in --features"),
+        *(({at}, {target}, f"{option} and {as_target}") for option, at in special.items()),
+        *(({at}, chosen, f"{option} and in --features") for option, at in special.items()),
+        *(({special[a]}, {special[b]}, f"{a} and {b}") for a, b in combinations(special, 2)),
     ):
         if clash := first & second:
             raise FslDuckError(f"{quoted(names[min(clash)])} cannot be both {both}.")
@@ -72,8 +79,13 @@ def assign_roles(raw: RawTable, options: ReadOptions) -> Roles:
     unused = [names[position] for position in sorted(set_aside - dropped - {target})]
     if unused and not chosen:
         raw.notes.append(f"Left out {listed(unused)}, which the source marks as no feature.")
-    features = (chosen or set(range(len(names)))) - dropped - groups - set_aside - {target}
-    return Roles(target, min(groups, default=None), sorted(features), nominal, numeric, insisted)
+    free = set(range(len(names))) - reserved - {target}
+    features = (chosen or free) - dropped - set_aside
+    groups, time, weights = map(special.get, given)
+    left_out = sorted(free - features)
+    return Roles(
+        target, groups, time, weights, sorted(features), left_out, nominal, numeric, insisted
+    )
 
 
 def _target(raw: RawTable, options: ReadOptions, find: ColumnFinder, taken: set[int]) -> int:

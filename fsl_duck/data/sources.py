@@ -30,15 +30,20 @@ class Reading(NamedTuple):
 
 
 def read_source(
-    source: str | Path, options: ReadOptions = DEFAULTS, ignore: tuple[str, ...] = ()
+    source: str | Path,
+    options: ReadOptions = DEFAULTS,
+    ignore: tuple[str, ...] = (),
+    *,
+    order_settled: bool = False,
 ) -> Reading:
     """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first.
 
-    Columns named in `ignore` are left out if the source has them.
+    Columns named in `ignore` are left out if the source has them. `order_settled` says that the
+    user chose whether to shuffle, so that a column of dates may be left out.
     """
     name, raw, options = _open(source, options)
     raw.set_aside += tuple(column.name for column in raw.columns if column.name in ignore)
-    return _reading(name, raw, options)
+    return Reading(name, assemble(raw, options, order_settled), raw.notes)
 
 
 def _open(source: str | Path, options: ReadOptions) -> tuple[str, RawTable, ReadOptions]:
@@ -60,10 +65,17 @@ def _open(source: str | Path, options: ReadOptions) -> tuple[str, RawTable, Read
     )
 
 
-def read_frame(frame: pd.DataFrame, options: ReadOptions = DEFAULTS, name: str = "data") -> Reading:
+def read_frame(
+    frame: pd.DataFrame,
+    options: ReadOptions = DEFAULTS,
+    name: str = "data",
+    *,
+    order_settled: bool = False,
+) -> Reading:
     """Read a frame by its dtypes, ignoring its index and leaving it unchanged."""
     refuse_layout_options(options, "a data frame")
-    return _reading(name, from_frame(frame), options)
+    raw = from_frame(frame)
+    return Reading(name, assemble(raw, options, order_settled), raw.notes)
 
 
 def describe(table: Table) -> pd.DataFrame:
@@ -75,6 +87,10 @@ def describe(table: Table) -> pd.DataFrame:
     ]
     if table.groups is not None:
         rows.append((str(table.group_name), "groups", "nominal", np.unique(table.groups).size, 0))
+    if table.time is not None:
+        rows.append((str(table.time_name), "time", "numeric", None, 0))
+    if table.weights is not None:
+        rows.append((str(table.weight_name), "weights", "numeric", None, 0))
     rows.append((table.target, "target", *_kind(table.classes), 0))
     frame = pd.DataFrame(rows, columns=["column", "role", "kind", "levels", "missing"])
     return frame.astype({"levels": "Int64"})
@@ -82,8 +98,3 @@ def describe(table: Table) -> pd.DataFrame:
 
 def _kind(levels: Levels) -> tuple[str, int | None]:
     return ("numeric", None) if levels is None else ("nominal", len(levels))
-
-
-def _reading(name: str, raw: RawTable, options: ReadOptions) -> Reading:
-    table = assemble(raw, options)
-    return Reading(name, table, raw.notes)

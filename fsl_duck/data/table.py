@@ -21,7 +21,9 @@ class Table:
     `values` is rows by columns, float64, with NaN for a missing cell. A nominal column holds
     positions in its sorted `levels`; a numeric one has None there. `y` holds positions in
     `classes` (int64), which are in scikit-learn's order, or numbers where `classes` is None.
-    `groups` numbers the subjects in sorted order, where a column identifies them.
+    `groups` numbers the subjects in sorted order, where a column identifies them. `time` ranks
+    the rows' times from 0, equal times alike; the rows stay in the file's order. It and `weights`
+    are float64.
     """
 
     names: tuple[str, ...]
@@ -32,6 +34,10 @@ class Table:
     classes: Levels
     group_name: str | None = None
     groups: np.ndarray | None = None
+    time_name: str | None = None
+    time: np.ndarray | None = None
+    weight_name: str | None = None
+    weights: np.ndarray | None = None
 
     @property
     def n_rows(self) -> int:
@@ -45,8 +51,12 @@ class Table:
     def digest(self) -> str:
         """A hash of everything that a score can depend on."""
         header = [self.names, self.levels, self.target, self.classes, self.group_name]
+        if self.time is not None:
+            header.append(("time", str(self.time_name)))
+        if self.weights is not None:
+            header.append(("weights", str(self.weight_name)))
         content = hashlib.sha256(json.dumps(header).encode())
-        for array in (self.values, self.y, self.groups):
+        for array in (self.values, self.y, self.groups, self.time, self.weights):
             if array is not None:
                 # NaN and zero each have several bit patterns.
                 content.update(
@@ -60,8 +70,17 @@ class Table:
         return self.names.index(name)
 
     def take_rows(self, rows: np.ndarray) -> "Table":
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, values=self.values[rows], y=self.y[rows], groups=groups)
+        def taken(column: np.ndarray | None) -> np.ndarray | None:
+            return None if column is None else column[rows]
+
+        return replace(
+            self,
+            values=self.values[rows],
+            y=self.y[rows],
+            groups=taken(self.groups),
+            time=taken(self.time),
+            weights=taken(self.weights),
+        )
 
     def take_columns(self, columns: Sequence[int]) -> "Table":
         return replace(

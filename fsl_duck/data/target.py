@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from fsl_duck.data.identifiers import ID_NAME, counts_rows, holds_dates, mostly_distinct
+from fsl_duck.data.identifiers import ID_NAME, counts_rows, mostly_distinct
 from fsl_duck.data.kinds import CellReader, Coded, as_levels, has_fractions
 from fsl_duck.data.limits import MAX_LEVELS
 from fsl_duck.data.missing import ALWAYS_MISSING, USUALLY_MISSING
 from fsl_duck.data.options import spelled
 from fsl_duck.data.raw import Column, Declared, listed, quoted
 from fsl_duck.data.spellings import check_spellings
+from fsl_duck.data.times import holds_dates
 from fsl_duck.errors import FslDuckError
 
 # Integers are taken for a count, not for classes, past the first of these numbers of values,

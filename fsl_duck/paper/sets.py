@@ -67,7 +67,8 @@ def read_set(name: str, source: str) -> Dataset:
     if name == CASE_STUDY:
         return Dataset(name, read_source(source).table, "bundled")
     known = (LANDSCAPE_SETS | MICROARRAY_SETS)[name]
-    table = read_source(source, ReadOptions(numeric=known.numeric), ignore=known.drop).table
+    options = ReadOptions(numeric=known.numeric, no_groups=True)
+    table = read_source(source, options, ignore=known.drop).table
     if table.values.shape != (known.n_rows, known.n_features):
         raise FslDuckError(
             f"{source} has {table.n_rows} rows and {len(table.names)} features; the paper's {name} "
