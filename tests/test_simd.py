@@ -1,20 +1,15 @@
-"""Each compiled operation equals its NumPy body, and no edit leaves a kernel stale."""
+"""Each compiled operation equals its NumPy body."""
 
 import operator
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numba import TypingError, njit
 
 from fsl_duck.engines.simd import bits, lanes, powers
-from fsl_duck.engines.simd.caching import sources
 from fsl_duck.engines.simd.compiling import either, inlined, pointer, span
 from fsl_duck.engines.simd.lanes import WIDTH, load, spread, store
 from fsl_duck.engines.simd.layout import aligned, padded, transpose_tile
-from fsl_duck.scoring import engines
 
 SIZE = 512
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
@@ -83,6 +78,11 @@ EXPRESSIONS = {
     "as_bits": ("f8", lambda a, b: spread(bits.as_bits(a <= b))),
     "either": ("i8", lambda a, b: spread(either(lanes.last(a) > 0, lanes.last(b), 5))),
     "multiply_add": ("i4", lambda a, b: lanes.multiply_add(3.0, lanes.floats(a), lanes.floats(b))),
+    "fused_multiply_add": ("f8", lambda a, b: lanes.fused_multiply_add(a, b, a * b * -1.0)),
+    "fused_multiply_add of numbers": (
+        "f8",
+        lambda a, b: spread(lanes.fused_multiply_add(lanes.last(a), 0.1, lanes.last(b))),
+    ),
     "low_bits_to_power": (
         "i4",
         lambda a, b: powers.low_bits_to_power(lanes.floats(a) + (powers.ROUNDER + 1023)),
@@ -157,31 +157,3 @@ def test_transpose_tile():
 def test_arrays_are_aligned_and_padded():
     assert all(aligned((3, size), np.float32).ctypes.data % 64 == 0 for size in range(1, 9))
     assert [padded(0), padded(8), padded(9), padded(33, 32)] == [0, 8, 16, 64]
-
-
-def test_a_kernel_depends_on_its_package_and_the_shared_modules():
-    root = Path(engines.__file__).parent
-    found = set(sources(root / "knn"))
-    assert {root / "knn/ballot.py", root / "lattice.py", root / "simd/lanes.py"} <= found
-    assert root.parents[1] / "data/encoding.py" in found
-    assert root / "nb/kernel.py" not in found
-
-
-def test_a_kernel_is_loaded_until_a_module_beside_it_changes(tmp_path):
-    (tmp_path / "main.py").write_text(
-        "from fsl_duck.engines.simd.compiling import kernel\n"
-        "from constants import ANSWER\n"
-        "@kernel\n"
-        "def answer(): return ANSWER\n"
-        "print(answer(), answer.stats.cache_hits.total())\n"
-    )
-
-    def answer_and_hits(answer):
-        (tmp_path / "constants.py").write_text(f"ANSWER = {answer}\n")
-        return subprocess.check_output([sys.executable, "-B", tmp_path / "main.py"]).split()
-
-    assert [answer_and_hits(each) for each in (1, 1, 2)] == [
-        [b"1", b"0"],
-        [b"1", b"1"],
-        [b"2", b"0"],
-    ]

@@ -5,7 +5,7 @@ Everywhere, division by zero gives what it does in NumPy, and raises nothing.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -14,10 +14,9 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_jitable, register_model
 
-from fsl_duck.engines.simd.caching import cached
+from fsl_duck.compiling import Function, compiled
 from fsl_duck.engines.simd.lowering import Call, emits
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Pointer = np.ndarray
 # Unsigned numbers are converted as they are read: mixed with signed ones, they would become floats.
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -27,12 +26,12 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile and cache a function for Python to call. It cannot allocate."""
-    return cached(function, nogil=True, _nrt=False, **_OPTIONS)
+    return compiled(function, _nrt=False, **_OPTIONS)
 
 
 def allocating_kernel(function: Function) -> Function:
     """Compile and cache a function for Python to call, which may create arrays."""
-    return cached(function, nogil=True, **_OPTIONS)
+    return compiled(function, **_OPTIONS)
 
 
 def inlined(function: Function) -> Function:
@@ -40,7 +39,7 @@ def inlined(function: Function) -> Function:
     return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 
 
-def outlined(function: Function) -> Function:
+def maybe_inlined(function: Function) -> Function:
     """Compile a helper like `inlined`, but leave it to the compiler whether to copy it."""
     return register_jitable(_nrt=False, forceinline=False, **_OPTIONS)(function)
 
@@ -50,13 +49,16 @@ def allocating(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-def pasted(function: Function) -> Function:
+def inlined_early(function: Function) -> Function:
     """Merge a helper into its caller before compiling.
 
     numba optimizes all the code below a function again for that function, so a short helper above
     much code would otherwise cost seconds.
     """
     return cast(Function, njit(inline="always")(function))
+
+
+outlined, pasted = maybe_inlined, inlined_early
 
 
 def keep_apart() -> None:

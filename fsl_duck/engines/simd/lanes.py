@@ -2,12 +2,13 @@
 
 LLVM vectorizes only loops that are long and simple. Lanes make the width explicit: WIDTH, or a
 constant power of two given to `load` or `spread`. Arithmetic and comparisons work lane by lane, and
-a scalar operand takes the lanes' type. Only `multiply_add` is ever fused, and nothing is reordered,
-so floats round as scalars do.
+a scalar operand takes the lanes' type. Only the two multiply-adds are ever fused, and nothing is
+reordered, so floats round as scalars do.
 """
 
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -132,6 +133,22 @@ def multiply_add(a: Any, b: Any, c: Any) -> Lanes:
 @emits(multiply_add, lambda a, b, c: common_lanes(a, b, c))
 def _multiply_add(call: Call) -> Any:
     return fuse(call.builder, *(call.lanes(position, call.result) for position in range(3)))
+
+
+def fused_multiply_add(a: Any, b: Any, c: Any) -> Any:
+    """Return a * b + c in float64, rounded once on any processor. It takes plain numbers too."""
+
+    def exactly(a: float, b: float, c: float) -> float:
+        rough = a * b + c
+        return float(Fraction(a) * Fraction(b) + Fraction(c)) if np.isfinite(rough) else rough
+
+    return np.vectorize(exactly, [np.float64])(a, b, c)[()]
+
+
+@emits(fused_multiply_add, lambda a, b, c: common_lanes(a, b, c) or types.float64)
+def _fused_multiply_add(call: Call) -> Any:
+    operand = call.lanes if isinstance(call.result, LanesType) else call.scalar
+    return fuse(call.builder, *(operand(at, call.result) for at in range(3)), always=True)
 
 
 def running_sum(lanes: Lanes) -> Lanes:

@@ -98,8 +98,13 @@ def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(picks))(picks))
 
 
-def fuse(builder: Any, *operands: Any) -> Any:
-    """Multiply two vectors of doubles and add a third, in one instruction if there is one."""
-    vector = operands[0].type
-    name, kind = f"llvm.fmuladd.v{vector.count}f64", ir.FunctionType(vector, [vector] * 3)
+def fuse(builder: Any, *operands: Any, always: bool = False) -> Any:
+    """Multiply two doubles, or vectors of them, and add a third.
+
+    The result is rounded once if the processor has an instruction for that, or else if `always`.
+    """
+    doubles = operands[0].type
+    width = f"v{doubles.count}" if isinstance(doubles, ir.VectorType) else ""
+    name = f"llvm.{'fma' if always else 'fmuladd'}.{width}f64"
+    kind = ir.FunctionType(doubles, [doubles] * 3)
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
