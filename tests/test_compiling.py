@@ -45,7 +45,7 @@ def run(**variables):
 
 def test_a_kernel_depends_on_what_its_module_imports():
     found = {path.relative_to(ROOT).as_posix() for path in sources(walks.__name__)}
-    assert {"engines/trees/cuts.py", "engines/simd/lowering.py", "data/encoding.py"} <= found
+    assert {"engines/trees/cuts.py", "simd/lowering.py", "data/encoding.py"} <= found
     assert "engines/trees/rf.py" not in found
 
 

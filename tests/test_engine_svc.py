@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.engines import engine_for, svc
-from fsl_duck.engines.simd.powers import power_of_two
 from fsl_duck.engines.svc import kernel
+from fsl_duck.simd.powers import power_of_two
 
 MASKS = np.arange(1, 64, 3)
 

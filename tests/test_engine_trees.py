@@ -10,9 +10,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.engines import engine_for
-from fsl_duck.engines.simd.lanes import load, store
 from fsl_duck.engines.trees import dt, lockstep, rf
 from fsl_duck.engines.trees import table as node_table
+from fsl_duck.simd.lanes import load, store
 
 both_models = pytest.mark.parametrize(
     "model", [DecisionTreeClassifier(), RandomForestClassifier(4)], ids=["dt", "rf"]

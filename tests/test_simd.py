@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numba import TypingError, njit
 
-from fsl_duck.engines.simd import bits, lanes, powers
-from fsl_duck.engines.simd.compiling import either, inlined, pointer, span
-from fsl_duck.engines.simd.lanes import WIDTH, load, spread, store
-from fsl_duck.engines.simd.layout import aligned, padded, transpose_tile
+from fsl_duck.simd import bits, lanes, powers
+from fsl_duck.simd.compiling import either, inlined, pointer, span
+from fsl_duck.simd.lanes import WIDTH, load, spread, store
+from fsl_duck.simd.layout import aligned, padded, transpose_tile
 
 SIZE = 512
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]

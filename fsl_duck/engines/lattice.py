@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.engines.simd.compiling import allocating_kernel, inlined
+from fsl_duck.simd.compiling import allocating_kernel, inlined
 
 UNFINISHED = -1
 

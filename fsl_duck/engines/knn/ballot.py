@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fsl_duck.engines.knn.neighbors import LANES, UNDECIDED
-from fsl_duck.engines.simd.bits import append_positions, as_bits, count_bits
-from fsl_duck.engines.simd.compiling import inlined
-from fsl_duck.engines.simd.lanes import load, spread
+from fsl_duck.simd.bits import append_positions, as_bits, count_bits
+from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.lanes import load, spread
 
 # The k-th distance is first bounded by the k-th of the lanes' minima.
 MOST_NEIGHBORS = LANES

@@ -17,7 +17,7 @@ from fsl_duck.engines.knn.neighbors import (
     open_question,
 )
 from fsl_duck.engines.knn.routines import AS_IS, ROW_MAJOR, TRANSPOSED, dot, gemm
-from fsl_duck.engines.simd.compiling import allocating, allocating_kernel, inlined
+from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined
 
 
 class Part(NamedTuple):

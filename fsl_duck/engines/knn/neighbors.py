@@ -7,9 +7,9 @@ import numpy as np
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.knn.routines import heap_push
 from fsl_duck.engines.lattice import selects
-from fsl_duck.engines.simd.bits import as_bits, lowest_bit, without_lowest_bit
-from fsl_duck.engines.simd.compiling import allocating, inlined
-from fsl_duck.engines.simd.lanes import load, spread
+from fsl_duck.simd.bits import as_bits, lowest_bit, without_lowest_bit
+from fsl_duck.simd.compiling import allocating, inlined
+from fsl_duck.simd.lanes import load, spread
 
 # Distances are computed and compared this many at once. Their arrays need as many spare cells.
 LANES = 16

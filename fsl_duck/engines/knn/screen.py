@@ -21,9 +21,9 @@ from fsl_duck.engines.knn.ballot import (
 )
 from fsl_duck.engines.knn.neighbors import LANES
 from fsl_duck.engines.lattice import UNFINISHED, plan_walk, step_at
-from fsl_duck.engines.simd.compiling import allocating_kernel, inlined
-from fsl_duck.engines.simd.lanes import lesser, load, spread, store
-from fsl_duck.engines.simd.layout import padded
+from fsl_duck.simd.compiling import allocating_kernel, inlined
+from fsl_duck.simd.lanes import lesser, load, spread, store
+from fsl_duck.simd.layout import padded
 
 MINOR_BITS = 4
 ABSENT = -1

@@ -17,9 +17,9 @@ from fsl_duck.engines.knn.neighbors import (
     open_question,
 )
 from fsl_duck.engines.knn.routines import partition
-from fsl_duck.engines.simd.compiling import allocating, allocating_kernel, inlined
-from fsl_duck.engines.simd.lanes import greater, lane_sum, lesser, load, spread, store
-from fsl_duck.engines.simd.layout import padded
+from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined
+from fsl_duck.simd.lanes import greater, lane_sum, lesser, load, spread, store
+from fsl_duck.simd.layout import padded
 
 # Boxes and points are padded with zeros to a multiple of this many columns.
 BOX_LANES = 4

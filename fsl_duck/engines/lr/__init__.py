@@ -21,8 +21,8 @@ from fsl_duck.engines.lr.exact import (
 from fsl_duck.engines.lr.loss import Problem, in_blocks
 from fsl_duck.engines.lr.replay import NOISE, Task, replay
 from fsl_duck.engines.one_by_one import is_between, is_ordinary, tally_each
-from fsl_duck.engines.simd.lanes import WIDTH
-from fsl_duck.engines.simd.layout import aligned
+from fsl_duck.simd.lanes import WIDTH
+from fsl_duck.simd.layout import aligned
 
 _MOST_GAPS = 2**13
 _PATIENCE = 4

@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 from fsl_duck.engines.lr.exp import exponentiate, library_doubt
 from fsl_duck.engines.lr.replay import LEAST_PROGRESS, MEMORY
-from fsl_duck.engines.simd.compiling import inlined, kernel
-from fsl_duck.engines.simd.lanes import WIDTH, greater, load, spread, store
-from fsl_duck.engines.simd.layout import aligned
+from fsl_duck.simd.compiling import inlined, kernel
+from fsl_duck.simd.lanes import WIDTH, greater, load, spread, store
+from fsl_duck.simd.layout import aligned
 
 _TILE = 96
 _DOUBT = library_doubt()

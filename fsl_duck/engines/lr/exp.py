@@ -11,10 +11,10 @@ from decimal import Context, Decimal, localcontext
 
 import numpy as np
 
-from fsl_duck.engines.simd.bits import append_positions, as_bits
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined
-from fsl_duck.engines.simd.lanes import WIDTH, Lanes, load, multiply_add, store, where
-from fsl_duck.engines.simd.powers import ROUNDER, look_up, low_bits_to_power
+from fsl_duck.simd.bits import append_positions, as_bits
+from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import WIDTH, Lanes, load, multiply_add, store, where
+from fsl_duck.simd.powers import ROUNDER, look_up, low_bits_to_power
 
 _STEPS = 256
 _LOWEST = -700.0
@@ -52,7 +52,7 @@ def _exp_if_sure(x: Lanes, doubt: float) -> Lanes:
     return where(x >= _LOWEST, value, x)
 
 
-@outlined
+@maybe_inlined
 def exponentiate(values: np.ndarray, doubt: float, unsure: np.ndarray) -> None:
     """Replace whole lanes of values, none above 0, by their `exp`. `unsure` is room for indices."""
     keep_small()

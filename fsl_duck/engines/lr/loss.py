@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined
-from fsl_duck.engines.simd.lanes import (
+from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import (
     WIDTH,
     greater,
     lane_sum,
@@ -15,8 +15,8 @@ from fsl_duck.engines.simd.lanes import (
     spread,
     store,
 )
-from fsl_duck.engines.simd.layout import aligned
-from fsl_duck.engines.simd.powers import power_of_two
+from fsl_duck.simd.layout import aligned
+from fsl_duck.simd.powers import power_of_two
 
 BLOCK = 176
 STRIDE = 2 * WIDTH
@@ -52,7 +52,7 @@ def in_blocks(x: np.ndarray, most_rows: int = BLOCK) -> np.ndarray:
     return blocks
 
 
-@outlined
+@maybe_inlined
 def score(weights: np.ndarray, block: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
     """Set `scores` to `weights @ block[columns]`, in tiles of two rows that share their loads."""
     width = block.shape[1]
@@ -133,7 +133,7 @@ def _softmax(scores: np.ndarray, n_outputs: int, products: np.ndarray) -> float:
     return logs
 
 
-@outlined
+@maybe_inlined
 def loss_and_gradient(
     problem: Problem, columns: np.ndarray, weights: np.ndarray, gradient: np.ndarray
 ) -> float:

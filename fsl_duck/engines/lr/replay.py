@@ -18,9 +18,9 @@ from fsl_duck.engines.lr.search import (
     begin,
     is_acceptable,
 )
-from fsl_duck.engines.simd.compiling import allocating_kernel, inlined, keep_small, outlined
-from fsl_duck.engines.simd.lanes import WIDTH, lane_sum, load, multiply_add, spread, store
-from fsl_duck.engines.simd.layout import padded
+from fsl_duck.simd.compiling import allocating_kernel, inlined, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import WIDTH, lane_sum, load, multiply_add, spread, store
+from fsl_duck.simd.layout import padded
 
 MEMORY = 10
 LEAST_PROGRESS = 64 * np.finfo(float).eps
@@ -91,7 +91,7 @@ def _combine(vectors: np.ndarray, into: int, a: int, factor: float, b: int) -> N
         store(vectors, into * size + at, summed)
 
 
-@outlined
+@maybe_inlined
 def _choose_direction(state: State, n_moves: int) -> None:
     """Apply the inverse Hessian that the latest moves imply to the negative gradient."""
     keep_small()
@@ -115,7 +115,7 @@ def _choose_direction(state: State, n_moves: int) -> None:
         _combine(vectors, _DIRECTION, _DIRECTION, shares[slot] - excess, _MOVES + slot)
 
 
-@outlined
+@maybe_inlined
 def _evaluate(task: Task, columns: np.ndarray, state: State, run: int, turn: int) -> float:
     """Return the loss and write the gradient, shaken as rounding would, only harder."""
     keep_small()
@@ -164,7 +164,7 @@ def _move(
     return np.nan
 
 
-@outlined
+@maybe_inlined
 def _minimize(task: Task, columns: np.ndarray, state: State, run: int) -> bool:
     """Fit calmly (run 0) or shaken. Say whether the gradient met the tolerance in time."""
     keep_small()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined
+from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined
 
 _DECREASE, _FLATNESS, _NARROWEST = 1e-3, 0.9, 0.1
 LONGEST_STEP = 1e9
@@ -106,7 +106,7 @@ def _onward(search: Search, best: Trial, trial: Trial, gaps: np.ndarray) -> floa
     return trial.step + max(least, min(max(cubic, secant * unit), 1.0)) * room
 
 
-@outlined
+@maybe_inlined
 def advance(search: Search, origin: Trial, seen: Trial, gaps: np.ndarray) -> tuple[Search, float]:
     """Take in a trial that was not acceptable, and return the next step to try."""
     keep_small()

@@ -6,9 +6,9 @@ import numpy as np
 
 from fsl_duck.engines import HITS, PREDICTED
 from fsl_duck.engines.lattice import UNFINISHED, step_at
-from fsl_duck.engines.simd.bits import as_bits
-from fsl_duck.engines.simd.compiling import allocating, allocating_kernel, inlined
-from fsl_duck.engines.simd.lanes import WIDTH, greater, lesser, load, spread, store, where
+from fsl_duck.simd.bits import as_bits
+from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined
+from fsl_duck.simd.lanes import WIDTH, greater, lesser, load, spread, store, where
 
 EPSILON = 2.0**-52
 

@@ -10,7 +10,6 @@ from sklearn.utils.class_weight import compute_class_weight
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines import Tallies, only_changes
 from fsl_duck.engines.one_by_one import is_between, is_ordinary, tally_each
-from fsl_duck.engines.simd.layout import aligned, padded
 from fsl_duck.engines.svc.kernel import Cache
 from fsl_duck.engines.svc.machine import (
     BLOCK,
@@ -20,6 +19,7 @@ from fsl_duck.engines.svc.machine import (
     take_columns,
 )
 from fsl_duck.engines.svc.solver import SHRINK_PERIOD, Dual
+from fsl_duck.simd.layout import aligned, padded
 
 CACHE_CELLS = 2**26
 _MOST_CLASSES = 256

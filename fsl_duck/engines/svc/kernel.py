@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.bits import as_bits
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined
-from fsl_duck.engines.simd.lanes import WIDTH, load, multiply_add, singles, store
-from fsl_duck.engines.simd.layout import transpose_tile
-from fsl_duck.engines.simd.powers import power_of_two
+from fsl_duck.simd.bits import as_bits
+from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import WIDTH, load, multiply_add, singles, store
+from fsl_duck.simd.layout import transpose_tile
+from fsl_duck.simd.powers import power_of_two
 
 ROUNDING = 2.0**-53
 _exp2 = power_of_two(8)
@@ -65,7 +65,7 @@ class Kernel(NamedTuple):
     cache: Cache
 
 
-@outlined
+@maybe_inlined
 def lay_out(points: Points, gamma: float) -> float:
     """Fill `scaled` and `heights`, and return the largest gamma * |row|**2."""
     keep_small()
@@ -141,7 +141,7 @@ def predicting_value(kernel: Kernel, row: int, point: np.ndarray) -> float:
     return math.exp(-kernel.gamma * np.dot(difference, difference))
 
 
-@outlined
+@maybe_inlined
 def _training_value(train: Points, gamma: float, row: int, other: int) -> float:
     """Return libsvm's value in training, where it expands the squared distance."""
     keep_small()
@@ -149,7 +149,7 @@ def _training_value(train: Points, gamma: float, row: int, other: int) -> float:
     return math.exp(-gamma * (np.dot(a, a) + np.dot(b, b) - 2 * np.dot(a, b)))
 
 
-@outlined
+@maybe_inlined
 def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> None:
     """Write libsvm's values of a row against rows `start:stop` to the pool, from `first` on."""
     keep_small()
@@ -165,7 +165,7 @@ def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> Non
                     kernel.cache.pool[first + cell] = value
 
 
-@outlined
+@maybe_inlined
 def _remember(kernel: Kernel, row: int, label: int) -> None:
     keep_small()
     start, stop = kernel.starts[label], kernel.starts[label + 1]
@@ -174,7 +174,7 @@ def _remember(kernel: Kernel, row: int, label: int) -> None:
     kernel.cache.used[0] += stop - start
 
 
-@outlined
+@maybe_inlined
 def cache_everything(kernel: Kernel) -> None:
     """Fill an empty pool that has room for the whole matrix. Symmetry gives half of it."""
     keep_small()
@@ -199,7 +199,7 @@ def values_against(kernel: Kernel, row: int, label: int) -> int:
     return kernel.cache.found[row, label]
 
 
-@outlined
+@maybe_inlined
 def forget(cache: Cache) -> None:
     keep_small()
     cache.found[:] = 0

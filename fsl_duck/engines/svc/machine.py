@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd import compiling
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined, pasted
-from fsl_duck.engines.simd.lanes import WIDTH, load, multiply_add, spread, store
 from fsl_duck.engines.svc.kernel import (
     ROUNDING,
     Cache,
@@ -21,6 +18,9 @@ from fsl_duck.engines.svc.kernel import (
     relative_error,
 )
 from fsl_duck.engines.svc.solver import Dual, pair_of, row_at, solve
+from fsl_duck.simd import compiling
+from fsl_duck.simd.compiling import inlined, inlined_early, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import WIDTH, load, multiply_add, spread, store
 
 BLOCK = 224
 _LARGEST_MATRIX = 4096
@@ -63,7 +63,7 @@ class Workspace(NamedTuple):
     machine: Machine
 
 
-@pasted
+@inlined_early
 def _fit(kernel: Kernel, work: Workspace) -> None:
     machine, dual = work.machine, work.dual
     for positive in range(kernel.sizes.size):
@@ -105,7 +105,7 @@ def _decide(kernel: Kernel, machine: Machine, test: Points, start: int, stop: in
                     store(decisions, first + at, summed)
 
 
-@outlined
+@maybe_inlined
 def _exact_decision(
     kernel: Kernel, machine: Machine, positive: int, negative: int, point: np.ndarray
 ) -> float:
@@ -138,7 +138,7 @@ def _vote(kernel: Kernel, machine: Machine, points: np.ndarray, start: int, coun
                 votes[negative, at] += decision <= 0
 
 
-@outlined
+@maybe_inlined
 def _predict(kernel: Kernel, machine: Machine, test: Points, winners: np.ndarray) -> None:
     keep_small()
     for start in range(0, winners.size, BLOCK):
@@ -153,7 +153,7 @@ def _predict(kernel: Kernel, machine: Machine, test: Points, winners: np.ndarray
             winners[start + at] = winner
 
 
-@outlined
+@maybe_inlined
 def _is_worth_caching_everything(kernel: Kernel, machine: Machine) -> bool:
     """Guess from the previous subset whether the fits will read much of the kernel matrix."""
     keep_small()

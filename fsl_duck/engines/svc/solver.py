@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import inlined, keep_small, outlined, pasted
-from fsl_duck.engines.simd.lanes import (
+from fsl_duck.engines.svc.kernel import Kernel, make_room, values_against
+from fsl_duck.simd.compiling import inlined, inlined_early, keep_small, maybe_inlined
+from fsl_duck.simd.lanes import (
     WIDTH,
     Lanes,
     floats,
@@ -25,8 +26,7 @@ from fsl_duck.engines.simd.lanes import (
     store,
     where,
 )
-from fsl_duck.engines.simd.layout import padded
-from fsl_duck.engines.svc.kernel import Kernel, make_room, values_against
+from fsl_duck.simd.layout import padded
 
 SHRINK_PERIOD = 1000
 _LEAST_CURVATURE = 1e-12
@@ -94,7 +94,7 @@ def _cell(pair: Pair, line: tuple[int, int], place: int) -> int:
     return place + (line[0] if place < pair.split else line[1])
 
 
-@outlined
+@maybe_inlined
 def _gathered_line(
     kernel: Kernel, pair: Pair, dual: Dual, position: int, active: int, into: int
 ) -> tuple[int, int]:
@@ -115,7 +115,7 @@ def _mark(pair: Pair, dual: Dual, position: int) -> None:
     dual.no_fall[position] = np.inf if dual.weight[position] <= low else 0.0
 
 
-@outlined
+@maybe_inlined
 def _activate(pair: Pair, dual: Dual, active: int) -> None:
     """Let the first `active` positions be chosen, and no other in their last lanes."""
     keep_small()
@@ -146,7 +146,7 @@ def _last_best(best: Lanes, firsts: Lanes) -> int:
     return int(largest(where(best >= largest(best), firsts + load(_OFFSETS, 0), 0.0)))
 
 
-@outlined
+@maybe_inlined
 def _extremes(dual: Dual, active: int) -> tuple[int, float, float]:
     """Find the rising row, its residual, and the lowest residual of a row that can fall."""
     keep_small()
@@ -241,7 +241,7 @@ def _update_residuals(
     return _last_best(best, firsts), largest(best)
 
 
-@outlined
+@maybe_inlined
 def _descend(
     kernel: Kernel, pair: Pair, dual: Dual, active: int, moved: bool, steps: int, tolerance: float
 ) -> tuple[bool, int]:
@@ -275,7 +275,7 @@ def _descend(
     return False, n_pending
 
 
-@outlined
+@maybe_inlined
 def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> None:
     keep_small()
     for note in range(n_pending):
@@ -291,7 +291,7 @@ def _is_free(dual: Dual, position: int) -> bool:
     return dual.no_rise[position] + dual.no_fall[position] == 0
 
 
-@outlined
+@maybe_inlined
 def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> None:
     """Bring the shrunk rows back, with their residuals up to date."""
     keep_small()
@@ -322,7 +322,7 @@ def _has_settled(dual: Dual, position: int, top: float, bottom: float) -> bool:
     return dual.no_fall[position] != 0 and dual.residual[position] < bottom
 
 
-@outlined
+@maybe_inlined
 def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> int:
     """Swap each settled row with the last unsettled one, and return how many stay active."""
     keep_small()
@@ -338,7 +338,7 @@ def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> i
     return active
 
 
-@outlined
+@maybe_inlined
 def _intercept(dual: Dual, size: int) -> float:
     """Average the residuals of the free rows, or else halve the interval that the others allow."""
     keep_small()
@@ -353,7 +353,7 @@ def _intercept(dual: Dual, size: int) -> float:
     return (top + bottom) / 2
 
 
-@outlined
+@maybe_inlined
 def _close_gap(pair: Pair, dual: Dual, n_positive: int, size: int) -> None:
     """Remove the padding between the classes, so that positions are libsvm's."""
     keep_small()
@@ -362,7 +362,7 @@ def _close_gap(pair: Pair, dual: Dual, n_positive: int, size: int) -> None:
     _activate(pair, dual, size)
 
 
-@pasted
+@inlined_early
 def solve(kernel: Kernel, pair: Pair, dual: Dual, tolerance: float) -> tuple[float, int]:
     """Fit a pair. Return its intercept and how many positions of `dual` hold its weights."""
     size = kernel.sizes[pair.positive] + kernel.sizes[pair.negative]

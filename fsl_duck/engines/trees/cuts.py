@@ -9,8 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.bits import lowest_bit, without_lowest_bit
-from fsl_duck.engines.simd.compiling import (
+from fsl_duck.engines.trees.data import (
+    FEATURE_THRESHOLD,
+    Ranked,
+    cell_of,
+    label_of,
+    weight_of,
+)
+from fsl_duck.simd.bits import lowest_bit, without_lowest_bit
+from fsl_duck.simd.compiling import (
     Pointer,
     either,
     inlined,
@@ -19,7 +26,7 @@ from fsl_duck.engines.simd.compiling import (
     signed,
     span,
 )
-from fsl_duck.engines.simd.lanes import (
+from fsl_duck.simd.lanes import (
     WIDTH,
     floats,
     largest,
@@ -30,13 +37,6 @@ from fsl_duck.engines.simd.lanes import (
     store,
     where,
     with_lane,
-)
-from fsl_duck.engines.trees.data import (
-    FEATURE_THRESHOLD,
-    Ranked,
-    cell_of,
-    label_of,
-    weight_of,
 )
 
 NO_CUT, UNSEARCHED = -np.inf, np.inf

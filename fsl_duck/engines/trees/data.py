@@ -7,8 +7,8 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.lattice import selects
-from fsl_duck.engines.simd.compiling import inlined, span
-from fsl_duck.engines.simd.lanes import WIDTH
+from fsl_duck.simd.compiling import inlined, span
+from fsl_duck.simd.lanes import WIDTH
 
 # scikit-learn never cuts between two float32 values that are no further apart than this.
 FEATURE_THRESHOLD = np.float32(1e-7)

@@ -6,7 +6,6 @@ import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.engines import Tallies, only_changes
-from fsl_duck.engines.simd.layout import aligned
 from fsl_duck.engines.trees.data import (
     PARAMETERS,
     Ranked,
@@ -27,6 +26,7 @@ from fsl_duck.engines.trees.walks import (
     Fits,
     fit_until_full,
 )
+from fsl_duck.simd.layout import aligned
 
 CHUNK = 16384
 # Subsets are reordered only among this many neighbors, which share most of their nodes.

@@ -7,8 +7,12 @@ swap is one pass over the columns that compares positions.
 
 import numpy as np
 
-from fsl_duck.engines.simd.bits import as_bits, count_bits
-from fsl_duck.engines.simd.compiling import (
+from fsl_duck.engines.trees.cuts import NO_CUT
+from fsl_duck.engines.trees.data import RAND_R_MAX
+from fsl_duck.engines.trees.instructions import narrowed, shifted_down, shifted_up
+from fsl_duck.engines.trees.nodes import CONSTANT, UNGRADED
+from fsl_duck.simd.bits import as_bits, count_bits
+from fsl_duck.simd.compiling import (
     Pointer,
     inlined,
     keep_apart,
@@ -16,7 +20,7 @@ from fsl_duck.engines.simd.compiling import (
     signed,
     span,
 )
-from fsl_duck.engines.simd.lanes import (
+from fsl_duck.simd.lanes import (
     WIDTH,
     Lanes,
     largest,
@@ -26,10 +30,6 @@ from fsl_duck.engines.simd.lanes import (
     store,
     where,
 )
-from fsl_duck.engines.trees.cuts import NO_CUT
-from fsl_duck.engines.trees.data import RAND_R_MAX
-from fsl_duck.engines.trees.instructions import narrowed, shifted_down, shifted_up
-from fsl_duck.engines.trees.nodes import CONSTANT, UNGRADED
 
 LANES = 32
 # Positions and grades are signed bytes.

@@ -2,25 +2,6 @@
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import (
-    Pointer,
-    either,
-    inlined,
-    keep_apart,
-    pointer,
-    signed,
-    span,
-)
-from fsl_duck.engines.simd.lanes import (
-    WIDTH,
-    greater,
-    largest,
-    lesser,
-    load,
-    spread,
-    store,
-    where,
-)
 from fsl_duck.engines.trees.cuts import NO_CUT, UNSEARCHED, Columns
 from fsl_duck.engines.trees.data import (
     FEATURE_THRESHOLD,
@@ -31,6 +12,25 @@ from fsl_duck.engines.trees.data import (
     cell_of,
     label_of,
     weight_of,
+)
+from fsl_duck.simd.compiling import (
+    Pointer,
+    either,
+    inlined,
+    keep_apart,
+    pointer,
+    signed,
+    span,
+)
+from fsl_duck.simd.lanes import (
+    WIDTH,
+    greater,
+    largest,
+    lesser,
+    load,
+    spread,
+    store,
+    where,
 )
 
 NO_COLUMN = -1

@@ -11,7 +11,6 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines import Tallies, count_predictions, only_changes
-from fsl_duck.engines.simd.compiling import Pointer, inlined, kernel, pointer, signed, span
 from fsl_duck.engines.trees.cuts import DOUBTFUL
 from fsl_duck.engines.trees.data import (
     PARAMETERS,
@@ -41,6 +40,7 @@ from fsl_duck.engines.trees.table import (
     survey_node,
     table_for,
 )
+from fsl_duck.simd.compiling import Pointer, inlined, kernel, pointer, signed, span
 
 CHUNK = 16384
 VOTE_BYTES = 2**28

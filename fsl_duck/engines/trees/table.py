@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import Pointer, either, inlined, pointer, signed, span
-from fsl_duck.engines.simd.lanes import WIDTH
 from fsl_duck.engines.trees.cuts import (
     NO_CUT,
     UNSEARCHED,
@@ -28,6 +26,8 @@ from fsl_duck.engines.trees.nodes import (
     is_pure,
     survey,
 )
+from fsl_duck.simd.compiling import Pointer, either, inlined, pointer, signed, span
+from fsl_duck.simd.lanes import WIDTH
 
 # The bound on the nodes' memory, and again on that of their rows.
 TABLE_BYTES = 2**28

@@ -8,15 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.simd.compiling import (
-    Pointer,
-    either,
-    inlined,
-    kernel,
-    pointer,
-    signed,
-    span,
-)
 from fsl_duck.engines.trees.cuts import DOUBTFUL
 from fsl_duck.engines.trees.data import list_columns
 from fsl_duck.engines.trees.instructions import prefetch
@@ -35,6 +26,15 @@ from fsl_duck.engines.trees.table import (
     restart,
     rows_at,
     search_drawn,
+)
+from fsl_duck.simd.compiling import (
+    Pointer,
+    either,
+    inlined,
+    kernel,
+    pointer,
+    signed,
+    span,
 )
 
 WAITING, COUNTED, DEFERRED = 0, 1, 2

@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fsl_duck.engines.simd.lowering import (
+from fsl_duck.simd.lowering import (
     Call,
     LanesType,
     common_lanes,

@@ -15,7 +15,7 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_jitable, register_model
 
 from fsl_duck.compiling import Function, compiled
-from fsl_duck.engines.simd.lowering import Call, emits
+from fsl_duck.simd.lowering import Call, emits
 
 Pointer = np.ndarray
 # Unsigned numbers are converted as they are read: mixed with signed ones, they would become floats.

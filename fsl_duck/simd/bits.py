@@ -7,9 +7,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fsl_duck.engines.simd.compiling import inlined
-from fsl_duck.engines.simd.lanes import Lanes
-from fsl_duck.engines.simd.lowering import Call, emits
+from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.lanes import Lanes
+from fsl_duck.simd.lowering import Call, emits
 
 
 def as_bits(flags: Lanes) -> int:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from fsl_duck.engines.simd.compiling import inlined
-from fsl_duck.engines.simd.lanes import WIDTH
-from fsl_duck.engines.simd.lowering import Call, emits, shuffle
+from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.lanes import WIDTH
+from fsl_duck.simd.lowering import Call, emits, shuffle
 
 _CACHE_LINE = 64
 

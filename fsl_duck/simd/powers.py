@@ -9,9 +9,9 @@ from llvmlite import ir
 from numba.core import cgutils
 from numpy.polynomial import Chebyshev, Polynomial
 
-from fsl_duck.engines.simd.compiling import inlined
-from fsl_duck.engines.simd.lanes import WIDTH, Lanes, greater
-from fsl_duck.engines.simd.lowering import Call, emits, fuse
+from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.lanes import WIDTH, Lanes, greater
+from fsl_duck.simd.lowering import Call, emits, fuse
 
 # Adding this rounds to a whole number, and leaves that number in the low bits.
 ROUNDER = 1.5 * 2.0**52
