@@ -7,9 +7,11 @@ import pandas as pd
 
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError, unknown
-from fsl_duck.scoring.protocol import Split
 from fsl_duck.warehouse.connection import Connection
 from fsl_duck.warehouse.schema import scripts
+
+# The training rows and the test rows of a fold.
+Split = tuple[np.ndarray, np.ndarray]
 
 
 class Dataset(NamedTuple):
@@ -67,6 +69,8 @@ def store_dataset(db: Connection, dataset: Dataset) -> None:
             n_columns=len(table.names),
             n_classes=table.classes and len(table.classes),
             group_column=table.group_name,
+            time_column=table.time_name,
+            weight_column=table.weight_name,
             selected_from=dataset.selected_from,
             selected_by=dataset.selected_by,
         )
@@ -84,16 +88,16 @@ def store_dataset(db: Connection, dataset: Dataset) -> None:
 
 def _store_cells(db: Connection, name: str, table: Table) -> None:
     """Store one list a column: a table with a column each is slow past a few thousand."""
-    others = [table.y] if table.groups is None else [table.y, table.groups]
-    cells = np.vstack([table.values.T, *others])
+    given = {"target": table.y, "group": table.groups, "time": table.time, "weight": table.weights}
+    others = {role: column for role, column in given.items() if column is not None}
+    cells = np.vstack([table.values.T, *others.values()])
     levels = [*table.levels, table.classes]
     nominal = [position for position, found in enumerate(levels) if found is not None]
     place = np.arange(cells.size)
     with db.incoming(pd.DataFrame({"place": place, "cell": cells.ravel()})):
         named = [list(levels[position] or ()) for position in nominal]
-        db.rows(
-            scripts("queries")["store_cells"], nominal, named, table.n_rows, name, len(table.names)
-        )
+        query = scripts("queries")["store_cells"]
+        db.rows(query, nominal, named, table.n_rows, name, len(table.names), list(others))
 
 
 def read_dataset(db: Connection, name: str) -> Dataset:
@@ -110,8 +114,10 @@ def read_dataset(db: Connection, name: str) -> Dataset:
     levels = [found and tuple(found) for found in db.column(f"select levels {selected}", name)]
     (lists,) = db.arrays(f"select cells {selected}", name)
     n = len(names)
-    if len(lists) == n + 1 + bool(stored["group_column"]) and len(set(map(len, lists))) == 1:
+    roles = [role for role in ("group", "time", "weight") if stored[f"{role}_column"] is not None]
+    if len(lists) == n + 1 + len(roles) and len(set(map(len, lists))) == 1:
         cells = np.array([np.ma.filled(column, np.nan) for column in lists], dtype=float)
+        others = dict(zip(roles, cells[n + 1 :], strict=True))
         table = Table(
             tuple(names),
             np.ascontiguousarray(cells[:n].T),
@@ -119,8 +125,12 @@ def read_dataset(db: Connection, name: str) -> Dataset:
             stored["target"],
             cells[n] if levels[n] is None else cells[n].astype(np.int64),
             levels[n],
-            stored["group_column"],
-            cells[n + 1].astype(np.int64) if stored["group_column"] else None,
+            group_name=stored["group_column"],
+            groups=others["group"].astype(np.int64) if "group" in others else None,
+            time_name=stored["time_column"],
+            time=others.get("time"),
+            weight_name=stored["weight_column"],
+            weights=others.get("weight"),
         )
         if table.digest == stored["digest"]:
             origin = (stored[key] for key in ("source", "selected_from", "selected_by"))

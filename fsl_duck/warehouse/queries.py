@@ -10,7 +10,8 @@ from typing import Any
 import duckdb
 
 from fsl_duck.errors import FslDuckError
-from fsl_duck.warehouse.connection import reading, writing
+from fsl_duck.warehouse import files, ownership, schema
+from fsl_duck.warehouse.connection import MAIN, Connection, reading, writing
 
 
 @contextmanager
@@ -22,15 +23,41 @@ def run_query(
     allow_files: bool = False,
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yield the result of the last statement, to be fetched inside the block."""
-    with (writing if write else reading)(path, allow_files=allow_files) as db:
-        try:
-            if not db.raw.extract_statements(query):
-                raise FslDuckError('The query is empty. Try: fsl-duck sql "show tables"')
-            yield db.raw.execute(query, values)
-        except duckdb.InterruptException:
-            raise
-        except duckdb.Error as error:
-            raise FslDuckError(f"{error}{_remedy(error)}") from error
+    if not write:
+        with reading(path, allow_files=allow_files) as db, _running(db, query, values) as result:
+            yield result
+        return
+    with writing(path, allow_files=allow_files) as db:
+        before = files.stored_digests(db)
+        with _running(db, query, values) as result:
+            yield result
+        db.rows(f"use {MAIN}")
+        _require_format(db)
+        ownership.settle(db)
+        after = files.stored_digests(db)
+    files.delete_spools(path, before, after)
+
+
+@contextmanager
+def _running(
+    db: Connection, query: str, values: Sequence[Any]
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    try:
+        if not db.raw.extract_statements(query):
+            raise FslDuckError('The query is empty. Try: fsl-duck sql "show tables"')
+        yield db.raw.execute(query, values)
+    except duckdb.InterruptException:
+        raise
+    except duckdb.Error as error:
+        raise FslDuckError(f"{error}{_remedy(error)}") from error
+
+
+def _require_format(db: Connection) -> None:
+    for table, columns in schema.columns_by_table(db, MAIN).items():
+        if not columns:
+            raise FslDuckError(
+                f"Nothing was changed: fsl-duck needs its table {table}. You may delete its rows."
+            )
 
 
 def _remedy(error: duckdb.Error) -> str:

@@ -1,5 +1,5 @@
 -- Gather `incoming`, whose cells run column after column, into the dataset $4. It has $3 rows and
--- $5 features, then its target and groups. The columns at the positions $1 have the levels $2.
+-- $5 features, then columns with the roles $6. Those at the positions $1 have the levels $2.
 insert into dataset_cells
 with nominal as (
     select
@@ -20,8 +20,7 @@ select
     gathered.position,
     case
         when gathered.position < $5 then 'feature'
-        when gathered.position = $5 then 'target'
-        else 'group'
+        else list_extract($6::varchar[], gathered.position - $5 + 1)
     end as role,
     nominal.levels,
     gathered.cells

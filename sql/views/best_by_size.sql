@@ -6,9 +6,19 @@ select
     stored_sizes.* exclude (landscape_id),
     landscapes.kept || list_select(
         landscapes.feature_names,
-        list_filter(range(1, 25), lambda i: (stored_sizes.best_mask >> (i - 1)) & 1 = 1)
+        list_filter(range(1, 64), lambda i: (stored_sizes.best_mask >> (i - 1)) & 1 = 1)
     ) as features
 from stored_sizes
 inner join landscapes on stored_sizes.landscape_id = landscapes.landscape_id;
 
 comment on view best_by_size is 'One row per landscape and subset size.';
+comment on column best_by_size.landscape_id is 'Number of the landscape in this file.';
+comment on column best_by_size.dataset is 'Name of the dataset.';
+comment on column best_by_size.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column best_by_size.size is 'Features in the subset, kept ones included.';
+comment on column best_by_size.n_subsets is 'Subsets of this size.';
+comment on column best_by_size.mean_fitness is 'Their mean fitness.';
+comment on column best_by_size.best_fitness is 'Their highest fitness.';
+comment on column best_by_size.best_mask is 'The lowest mask that has it.';
+comment on column best_by_size.features is 'Names of the features in that subset, kept ones first.';

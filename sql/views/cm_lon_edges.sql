@@ -14,4 +14,10 @@ inner join stored_optima as targets
 group by all;
 
 comment on view cm_lon_edges is 'One row per edge of the compressed monotonic LON (CM-LON).';
+comment on column cm_lon_edges.landscape_id is 'Number of the landscape in this file.';
+comment on column cm_lon_edges.dataset is 'Name of the dataset.';
+comment on column cm_lon_edges.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column cm_lon_edges.source is 'The node that the edge leaves, by its cm_node_id.';
+comment on column cm_lon_edges.target is 'The node that the edge enters, by its cm_node_id.';
 comment on column cm_lon_edges.weight is 'Sum of the weights of the LON edges that it stands for.';

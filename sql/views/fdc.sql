@@ -52,7 +52,7 @@ shells as materialized (
     select
         points.landscape_id,
         distances.distance::integer as distance,
-        count(*)::integer as n_subsets,
+        count(*)::bigint as n_subsets,
         avg(points.fitness) as mean_fitness,
         stddev_pop(points.fitness) as sd_fitness,
         min(points.fitness) as worst_fitness,
@@ -103,5 +103,10 @@ inner join correlations on landscapes.landscape_id = correlations.landscape_id;
 
 comment on view fdc is
 'One row per finished landscape: whether fitness rises toward the best subsets. Live.';
+comment on column fdc.landscape_id is 'Number of the landscape in this file.';
+comment on column fdc.dataset is 'Name of the dataset.';
+comment on column fdc.model is 'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column fdc.fdc is
+'Pearson correlation of fitness and distance to the nearest best subset.';
 comment on column fdc.by_distance is
 'Fitness at each distance, as in the view fitness_by_distance.';

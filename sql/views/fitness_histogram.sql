@@ -9,3 +9,10 @@ inner join landscapes on stored_histograms.landscape_id = landscapes.landscape_i
 
 comment on view fitness_histogram is
 'One row per landscape and occupied bin, of 40 that span its fitness.';
+comment on column fitness_histogram.landscape_id is 'Number of the landscape in this file.';
+comment on column fitness_histogram.dataset is 'Name of the dataset.';
+comment on column fitness_histogram.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column fitness_histogram.low is 'Lower end of the bin.';
+comment on column fitness_histogram.high is 'Upper end of the bin.';
+comment on column fitness_histogram.n_subsets is 'Subsets whose fitness is in the bin.';

@@ -49,6 +49,12 @@ left join reshuffled on landscapes.landscape_id = reshuffled.landscape_id;
 
 comment on view honest_scores is
 'One row per finished landscape: its best fitness beside fairer figures.';
+comment on column honest_scores.landscape_id is 'Number of the landscape in this file.';
+comment on column honest_scores.dataset is 'Name of the dataset.';
+comment on column honest_scores.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column honest_scores.empty_fitness is
+'Score of a constant prediction, which stands for the empty subset.';
 comment on column honest_scores.best_fitness is
 'The highest fitness. Picked from many noisy scores, it is optimistic.';
 comment on column honest_scores.nested_score is

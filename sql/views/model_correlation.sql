@@ -10,5 +10,8 @@ inner join landscapes as b on correlations.other_digest = b.digest and a.dataset
 
 comment on view model_correlation is
 'One row per dataset and pair of models with the same features and folds.';
+comment on column model_correlation.dataset is 'Name of the dataset.';
+comment on column model_correlation.spearman is
+'Spearman correlation of the two models'' fitness over all subsets.';
 comment on column model_correlation.model_a is 'The model whose label sorts first.';
 comment on column model_correlation.model_b is 'The other model.';

@@ -21,5 +21,9 @@ inner join focused_fitness as smaller
     on removals.landscape_id = smaller.landscape_id and removals.neighbor_mask = smaller.mask;
 
 comment on view neighbor_pairs is 'One row per pair of neighbors, the larger subset first. Live.';
+comment on column neighbor_pairs.landscape_id is 'Number of the landscape in this file.';
+comment on column neighbor_pairs.mask is 'The subset: bit i is set if feature i is in it.';
+comment on column neighbor_pairs.fitness is
+'The subset''s mean cross-validated score. Higher is better.';
 comment on column neighbor_pairs.neighbor_mask is 'A subset that differs from mask in one feature.';
 comment on column neighbor_pairs.neighbor_fitness is 'The neighbor''s fitness.';

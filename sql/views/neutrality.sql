@@ -33,3 +33,9 @@ from shares;
 
 comment on view neutrality is
 'One row per finished landscape: how often a move changes nothing. Live.';
+comment on column neutrality.landscape_id is 'Number of the landscape in this file.';
+comment on column neutrality.dataset is 'Name of the dataset.';
+comment on column neutrality.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column neutrality.neutrality is
+'Mean share of a subset''s neighbors that have its fitness.';

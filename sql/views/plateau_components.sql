@@ -134,5 +134,12 @@ inner join focused_landscapes as landscapes on rooted.landscape_id = landscapes.
 
 comment on view plateau_components is
 'One row per subset of a finished landscape, with its plateau. Live.';
+comment on column plateau_components.landscape_id is 'Number of the landscape in this file.';
+comment on column plateau_components.dataset is 'Name of the dataset.';
+comment on column plateau_components.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column plateau_components.mask is 'The subset: bit i is set if feature i is in it.';
+comment on column plateau_components.fitness is
+'The subset''s mean cross-validated score. Higher is better.';
 comment on column plateau_components.plateau_id is
 'Lowest mask of the connected set of equally fit neighbors that holds the subset.';

@@ -101,3 +101,11 @@ left join squares on landscapes.landscape_id = squares.landscape_id;
 
 comment on view ruggedness is
 'One row per finished landscape: how alike neighbors'' fitness is. Live.';
+comment on column ruggedness.landscape_id is 'Number of the landscape in this file.';
+comment on column ruggedness.dataset is 'Name of the dataset.';
+comment on column ruggedness.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column ruggedness.ruggedness is
+'Spearman correlation of neighbors'' fitness. High is smooth.';
+comment on column ruggedness.autocorrelation is
+'Correlation of fitness one step apart on a long random walk.';

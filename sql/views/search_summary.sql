@@ -19,6 +19,14 @@ inner join landscapes on runs.landscape_id = landscapes.landscape_id
 group by all;
 
 comment on view search_summary is 'One row per landscape and search algorithm.';
+comment on column search_summary.landscape_id is 'Number of the landscape in this file.';
+comment on column search_summary.dataset is 'Name of the dataset.';
+comment on column search_summary.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column search_summary.algorithm is 'Name of the search.';
+comment on column search_summary.n_runs is 'Seeded runs.';
+comment on column search_summary.success_probability is
+'Exact chance of evaluating a best subset; for SFS only.';
 comment on column search_summary.success_rate is
 'Share of the runs that evaluated a subset of best fitness.';
 comment on column search_summary.success_within_n2 is

@@ -28,6 +28,13 @@ inner join local_optima as optima
 
 comment on view search_traps is
 'One row per landscape, algorithm and subset on which failed runs ended.';
+comment on column search_traps.landscape_id is 'Number of the landscape in this file.';
+comment on column search_traps.dataset is 'Name of the dataset.';
+comment on column search_traps.model is
+'Label of the model and its protocol, such as knn or knn-scaled.';
+comment on column search_traps.algorithm is 'Name of the search.';
+comment on column search_traps.final_mask is 'The subset that those runs returned.';
+comment on column search_traps.final_fitness is 'Its fitness.';
 comment on column search_traps.n_runs is 'Failed runs that ended on this subset.';
 comment on column search_traps.regret is 'Best fitness less the fitness that those runs returned.';
 comment on column search_traps.optimum_id is 'The local optimum in whose basin they ended.';

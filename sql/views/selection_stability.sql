@@ -44,6 +44,9 @@ inner join datasets on selections.dataset = datasets.dataset;
 
 comment on view selection_stability is
 'One row per selection: how alike its outer folds'' choices are.';
+comment on column selection_stability.selection_id is 'Number of the selection in this file.';
+comment on column selection_stability.dataset is 'Name of the dataset.';
+comment on column selection_stability.method is 'pgss, ss or sfs-forward.';
 comment on column selection_stability.jaccard is 'Mean Jaccard similarity of two folds'' features.';
 comment on column selection_stability.stability is
 'Overlap corrected for chance: 1 if folds agree, 0 for random choices of their size.';

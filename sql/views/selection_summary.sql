@@ -21,6 +21,18 @@ group by all;
 
 comment on view selection_summary is
 'One row per dataset and method, for each objective, limit and seed tried.';
+comment on column selection_summary.selection_id is 'Number of the selection in this file.';
+comment on column selection_summary.dataset is 'Name of the dataset.';
+comment on column selection_summary.method is 'pgss, ss or sfs-forward.';
+comment on column selection_summary.objective is
+'What the search maximized: cfs, or a model''s cross-validated score.';
+comment on column selection_summary.classifier is 'The model scored on held-out rows.';
+comment on column selection_summary.max_features is 'Most features allowed.';
+comment on column selection_summary.seed is 'Seed of the search''s random draws.';
+comment on column selection_summary.balanced_accuracy is
+'Mean held-out balanced accuracy over the outer folds.';
+comment on column selection_summary.baseline_accuracy is
+'Mean held-out accuracy with all features.';
 comment on column selection_summary.accuracy is
 'Mean held-out accuracy over the outer folds, from 0 to 1; for regression, R squared.';
 comment on column selection_summary.accuracy_sd is 'Its standard deviation over the folds.';

@@ -1,0 +1,36 @@
+-- Masks, ranks, what is known by a mask, and counts of subsets.
+
+alter table landscapes alter column n_subsets type bigint;
+alter table landscapes alter column best_mask type bigint;
+alter table fitness alter column mask type bigint;
+alter table chunks alter column first_mask type bigint;
+alter table chunks alter column last_mask type bigint;
+alter table chunks alter column n_unconverged type bigint;
+alter table stored_measures alter column n_best_subsets type bigint;
+alter table stored_measures alter column n_global_optima type bigint;
+alter table stored_measures alter column n_local_optima type bigint;
+alter table stored_measures alter column n_funnels type bigint;
+alter table stored_measures alter column largest_basin_rank type bigint;
+alter table stored_optima alter column optimum_id type bigint;
+alter table stored_optima alter column plateau_size type bigint;
+alter table stored_optima alter column basin_size type bigint;
+alter table stored_optima alter column cm_node_id type bigint;
+alter table stored_basins alter column mask type bigint;
+alter table stored_basins alter column optimum_id type bigint;
+alter table stored_edges alter column source type bigint;
+alter table stored_edges alter column target type bigint;
+alter table stored_funnels alter column sink_id type bigint;
+alter table stored_funnels alter column n_nodes type bigint;
+alter table stored_histograms alter column n_subsets type bigint;
+alter table stored_sizes alter column n_subsets type bigint;
+alter table stored_sizes alter column best_mask type bigint;
+alter table stored_distances alter column n_subsets type bigint;
+alter table stored_runs alter column final_mask type bigint;
+alter table stored_runs alter column evaluations type bigint;
+alter table stored_runs alter column evaluations_to_best type bigint;
+alter table stored_reshuffles alter column winner_rank type bigint;
+alter table samples alter column budget type bigint;
+alter table samples alter column n_scored type bigint;
+alter table stored_sampled_optima alter column optimum_id type bigint;
+alter table stored_sampled_edges alter column source type bigint;
+alter table stored_sampled_edges alter column target type bigint;
