@@ -19,7 +19,7 @@ FIXTURE = Path(__file__).parent / "formats" / "version-1.duckdb.gz"
 
 def everything(warehouse):
     with duckdb.connect(warehouse.path, read_only=True) as bare:
-        names = [name for name in schema.table_names() if name != "warehouse_info"]
+        names = [name for name in schema.table_names() if name not in schema.BOOKKEEPING]
         return {name: sorted(map(repr, bare.execute(f"from {name}").fetchall())) for name in names}
 
 
@@ -216,7 +216,7 @@ def test_an_unusable_file_is_explained_and_left_untouched(filled, cli, kind):
             bad.unlink()
         with duckdb.connect(bad) as bare:
             changes = {
-                "newer": "update warehouse_info set format_version = 2",
+                "newer": "update warehouse_info set format_version = 99",
                 "lacking": "drop table chunks",
             }
             bare.execute(changes.get(kind, "create table sales as select 1 as total"))
