@@ -2,7 +2,7 @@
 
 A cut is the highest rank that goes left. Its score is minus the weighted Gini impurity of the
 two sides. Weights are whole numbers, so their sums and squares are exact in any order; only the
-last few operations round, and `_scores` does those as scikit-learn does. The lowest cut wins a tie.
+last few operations round, and `gini` does those as scikit-learn does. The lowest cut wins a tie.
 """
 
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from fsl_duck.engines.trees.data import (
     label_of,
     weight_of,
 )
+from fsl_duck.engines.trees.gini import NO_CUT, Criterion, cut_scores
 from fsl_duck.simd.bits import lowest_bit, without_lowest_bit
 from fsl_duck.simd.compiling import (
     Pointer,
@@ -39,7 +40,7 @@ from fsl_duck.simd.lanes import (
     with_lane,
 )
 
-NO_CUT, UNSEARCHED = -np.inf, np.inf
+UNSEARCHED = np.inf
 DOUBTFUL = -1
 
 # scikit-learn makes a leaf where a cut's gain rounds to below -2^-52. Up to this weight a gain is
@@ -83,22 +84,15 @@ def workspace_for(data: Ranked) -> Workspace:
 
 
 @inlined
-def _scores(left: Any, left_squares: Any, right: Any, right_squares: Any, min_leaf: int) -> Any:
-    one = spread(1.0)
-    left_impurity = one - left_squares / (left * left)
-    right_impurity = one - right_squares / (right * right)
-    scores = right * -1.0 * right_impurity - left * left_impurity
-    return where((left >= min_leaf) & (right >= min_leaf), scores, NO_CUT)
-
-
-@inlined
 def _best_lane(scores: Any, cuts: Any) -> tuple[float, int]:
     score = largest(scores)
     return score, -signed(largest(where(scores == score, cuts * -1, -(2**30))))
 
 
 @inlined
-def _try_each_row(entries: Pointer, size: int, ranks: Pointer, min_leaf: int) -> tuple[float, int]:
+def _try_each_row(
+    entries: Pointer, size: int, ranks: Pointer, criterion: Criterion
+) -> tuple[float, int]:
     """Score every row's rank as the cut, a vector of them at a time. This needs no sorting."""
     keep_apart()
     zero = spread(np.int32(0))
@@ -124,8 +118,8 @@ def _try_each_row(entries: Pointer, size: int, ranks: Pointer, min_leaf: int) ->
             previous, total = label_of(entry), total + weight_of(entry)
 
         right = spread(np.int32(total)) - left
-        scores = _scores(
-            floats(left), floats(left_squares), floats(right), floats(right_squares), min_leaf
+        scores = cut_scores(
+            floats(left), floats(left_squares), floats(right), floats(right_squares), criterion
         )
         better = (scores > best) | ((scores == best) & (cuts < best_cuts))
         best, best_cuts = where(better, scores, best), where(better, cuts, best_cuts)
@@ -159,7 +153,13 @@ def _fill(
 
 @inlined
 def _sweep(
-    histograms: Pointer, n_bins: int, end: int, which: int, low: int, high: int, min_leaf: int
+    histograms: Pointer,
+    n_bins: int,
+    end: int,
+    which: int,
+    low: int,
+    high: int,
+    criterion: Criterion,
 ) -> tuple[float, int]:
     """Score a cut after each of a column's bins from `low` to `high`, and empty them."""
     keep_apart()
@@ -184,7 +184,7 @@ def _sweep(
             left_squares = left_squares + class_left * class_left
             right_squares = right_squares + class_right * class_right
         right = spread(total) - left
-        scores = _scores(floats(left), left_squares, floats(right), right_squares, min_leaf)
+        scores = cut_scores(floats(left), left_squares, floats(right), right_squares, criterion)
         better = scores > best
         best, best_cuts = where(better, scores, best), where(better, cuts, best_cuts)
         low, cuts = low + WIDTH, cuts + WIDTH
@@ -234,14 +234,14 @@ def _search_sparse(
     size: int,
     column: int,
     known: Columns,
-    min_leaf: int,
+    criterion: Criterion,
 ) -> tuple[float, int]:
     ranks, values = pointer(data.ranks, column), pointer(data.values, data.offsets[column])
     low, high = signed(known.low[column]), signed(known.high[column])
     top = _number_bins(work, entries, size, ranks, values, low, high)
     histograms = pointer(work.histograms, 0)
     end = _fill(entries, size, histograms, work.n_bins, (ranks,), pointer(work.bin_of_rank, 0))
-    score, cut = _sweep(histograms, work.n_bins, end, signed(0), signed(0), top, min_leaf)
+    score, cut = _sweep(histograms, work.n_bins, end, signed(0), signed(0), top, criterion)
     return score, cut if cut == DOUBTFUL else signed(work.rank_of_bin[cut])
 
 
@@ -253,7 +253,7 @@ def _search_queue(
     size: int,
     queued: int,
     known: Columns,
-    min_leaf: int,
+    criterion: Criterion,
 ) -> None:
     histograms, n_bins, done = pointer(work.histograms, 0), work.n_bins, 0
     while done < queued:
@@ -273,7 +273,7 @@ def _search_queue(
             column = batch[which]
             low, high = signed(known.low[column]), signed(known.high[column])
             known.scores[column], known.cuts[column] = _sweep(
-                histograms, n_bins, end, which, low, high, min_leaf
+                histograms, n_bins, end, which, low, high, criterion
             )
         done += count
 
@@ -286,7 +286,7 @@ def search(
     size: int,
     drawn: np.ndarray,
     known: Columns,
-    min_leaf: int,
+    criterion: Criterion,
 ) -> None:
     """Find the best cut through `size` training entries for each UNSEARCHED column drawn."""
     queued = 0
@@ -299,12 +299,12 @@ def search(
         if size == 2:
             found = 0.0, signed(known.low[column])
         elif (size <= min(width // 2 + 2, 20)) & (not data.blurred[column]):
-            found = _try_each_row(entries, size, pointer(data.ranks, column), min_leaf)
+            found = _try_each_row(entries, size, pointer(data.ranks, column), criterion)
         elif data.blurred[column] | (width > 3 * size + 16):
-            found = _search_sparse(data, work, entries, size, column, known, min_leaf)
+            found = _search_sparse(data, work, entries, size, column, known, criterion)
         else:
             work.queue[np.uintp(queued)] = column
             queued += 1
             continue
         known.scores[column], known.cuts[column] = found
-    _search_queue(data, work, entries, size, queued, known, min_leaf)
+    _search_queue(data, work, entries, size, queued, known, criterion)

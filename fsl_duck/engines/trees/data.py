@@ -7,6 +7,7 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.lattice import selects
+from fsl_duck.engines.trees.gini import Criterion, installed_rounding
 from fsl_duck.simd.compiling import inlined, span
 from fsl_duck.simd.lanes import WIDTH
 
@@ -46,7 +47,7 @@ class Limits(NamedTuple):
 
     max_depth: int
     min_split: int
-    min_leaf: int
+    criterion: Criterion
     max_features: np.ndarray
 
 
@@ -111,7 +112,7 @@ def limits_of(estimator: Any, data: Ranked) -> Limits:
     return Limits(
         int(min(estimator.max_depth or MAX_ROWS, MAX_ROWS)),
         max(rows(estimator.min_samples_split), 2 * min_leaf),
-        min_leaf,
+        Criterion(min_leaf, installed_rounding()),
         np.array([_n_drawn(estimator.max_features, n) for n in range(data.bits.size + 1)]),
     )
 

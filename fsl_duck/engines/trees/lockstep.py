@@ -7,8 +7,8 @@ swap is one pass over the columns that compares positions.
 
 import numpy as np
 
-from fsl_duck.engines.trees.cuts import NO_CUT
 from fsl_duck.engines.trees.data import RAND_R_MAX
+from fsl_duck.engines.trees.gini import NO_CUT
 from fsl_duck.engines.trees.instructions import narrowed, shifted_down, shifted_up
 from fsl_duck.engines.trees.nodes import CONSTANT, UNGRADED
 from fsl_duck.simd.bits import as_bits, count_bits

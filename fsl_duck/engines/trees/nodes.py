@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsl_duck.engines.trees.cuts import NO_CUT, UNSEARCHED, Columns
+from fsl_duck.engines.trees.cuts import UNSEARCHED, Columns
 from fsl_duck.engines.trees.data import (
     FEATURE_THRESHOLD,
     RAND_R_MAX,
@@ -13,6 +13,7 @@ from fsl_duck.engines.trees.data import (
     label_of,
     weight_of,
 )
+from fsl_duck.engines.trees.gini import NO_CUT
 from fsl_duck.simd.compiling import (
     Pointer,
     either,

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsl_duck.engines.trees.cuts import (
-    NO_CUT,
     UNSEARCHED,
     Columns,
     Workspace,
@@ -17,6 +16,7 @@ from fsl_duck.engines.trees.cuts import (
     workspace_for,
 )
 from fsl_duck.engines.trees.data import Limits, Ranked, Rows, cell_of, label_of, limits_of
+from fsl_duck.engines.trees.gini import NO_CUT
 from fsl_duck.engines.trees.nodes import (
     NO_COLUMN,
     class_run,
@@ -274,7 +274,7 @@ def search_drawn(table: Table, node: int, rows: Rows, drawn: np.ndarray) -> int:
     """Search the drawn columns that are UNSEARCHED, and return the column to cut or NO_COLUMN."""
     known = _columns_at(table, node)
     entries, size = pointer(table.entries, rows.start), rows.tests - rows.start
-    search(table.data, table.work, entries, size, drawn, known, table.limits.min_leaf)
+    search(table.data, table.work, entries, size, drawn, known, table.limits.criterion)
     return _first_best(known.scores, drawn)
 
 
