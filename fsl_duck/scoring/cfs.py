@@ -14,7 +14,7 @@ from fsl_duck.subsets.masks import features_of, membership
 _DECIMALS = 9
 
 
-def _merit(relevance: np.ndarray, size: np.ndarray, redundancy: np.ndarray) -> np.ndarray:
+def merit(relevance: np.ndarray, size: np.ndarray, redundancy: np.ndarray) -> np.ndarray:
     """Return the rounded merit, or -inf for the empty subset."""
     spread = np.sqrt(np.maximum(size + 2 * redundancy, 1))
     return np.where(size > 0, (relevance / spread).round(_DECIMALS), -np.inf)
@@ -41,7 +41,7 @@ class CfsObjective(Objective):
         self._move_to(mask)
         self._n_neighbors += features.size
         sign = np.where(membership(mask, self.n_features)[features], -1.0, 1.0)
-        return _merit(
+        return merit(
             self._relevance + sign * self._uncertainty.relevance[features],
             mask.bit_count() + sign,
             self._redundancy + sign * self._overlap[features],
@@ -52,7 +52,7 @@ class CfsObjective(Objective):
         for mask in masks:
             self._move_to(mask)
             sums.append((self._relevance, mask.bit_count(), self._redundancy))
-        return _merit(*np.transpose(sums)).tolist()
+        return merit(*np.transpose(sums)).tolist()
 
     def _start_over(self) -> None:
         self._mask = 0
@@ -81,7 +81,7 @@ def cfs_landscape(table: Table, masks: np.ndarray) -> np.ndarray:
         chosen = (masks >> feature) & 1
         relevance += chosen * uncertainty.relevance[feature]
         redundancy += chosen * _sum_over(uncertainty.row(feature)[:feature], masks)
-    return _merit(relevance, np.bitwise_count(masks), redundancy)
+    return merit(relevance, np.bitwise_count(masks), redundancy)
 
 
 def _sum_over(weights: np.ndarray, masks: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe, digest_of
-from fsl_duck.scoring.models import CFS, DEFAULT_RUNS, is_built_in
+from fsl_duck.scoring.models import CFS, DEFAULT_RUNS, is_built_in, model_name
 from fsl_duck.scoring.protocol import DEFAULT_FOLDS, Protocol, Split
 
 if TYPE_CHECKING:
@@ -69,13 +69,6 @@ def splits_digest(splits: list[Split]) -> str:
     return digest_of([hashlib.sha256(side).hexdigest() for side in rows])
 
 
-def model_name(model: Any) -> str:
-    if isinstance(model, str):
-        return model.rpartition(":")[2]
-    final = model.steps[-1][1] if hasattr(model, "steps") else model
-    return type(final).__name__ + ("-pipeline" if final is not model else "")
-
-
 def _label(protocol: Protocol, scoring: str, runs: int) -> str:
     words = [model_name(protocol.model)]
     words += [f"{name}={value}"[:40] for name, value in sorted(protocol.params.items())]
@@ -119,7 +112,14 @@ def _rebuild(
     if folds is None or not record["plain_params"]:
         return None
     same = ("model", "params", "runs", "seed", "scale", "scoring", "keep", "bundles")
-    return Protocol(**{"folds": folds, **{name: record[name] for name in same}, **changes})
+    return Protocol(
+        **{
+            "shuffle": None if changes.get("seed") is not None else record["seed"] is not None,
+            "folds": folds,
+            **{name: record[name] for name in same},
+            **changes,
+        }
+    )
 
 
 def environment() -> str:

@@ -17,7 +17,12 @@ BUILT_IN = {
     "dt": ("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor"),
     "rf": ("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor"),
     "nb": ("naive_bayes.GaussianNB", None),
+    "lda": ("discriminant_analysis.LinearDiscriminantAnalysis", None),
+    "ridge": ("linear_model.RidgeClassifier", "linear_model.Ridge"),
+    "gb": ("ensemble.HistGradientBoostingClassifier", "ensemble.HistGradientBoostingRegressor"),
 }
+# What `all` stands for: the models of the landscape paper.
+PAPER_MODELS = ("knn", "svc", "lr", "dt", "rf", "nb")
 # Runs averaged by default; any other model has one.
 DEFAULT_RUNS = {"dt": 10, "rf": 10}
 
@@ -26,15 +31,35 @@ def is_built_in(model: Any) -> bool:
     return isinstance(model, str) and (model in BUILT_IN or model == CFS)
 
 
+def is_cfs(model: Any) -> bool:
+    return isinstance(model, str) and model == CFS
+
+
+def is_built_in_kind(estimator: Any) -> bool:
+    """Say whether an estimator is of a class that a built-in name stands for."""
+    kind = type(estimator)
+    paths = (path for kinds in BUILT_IN.values() for path in kinds if path)
+    return kind.__module__.startswith("sklearn.") and any(
+        path.endswith(f".{kind.__name__}") for path in paths
+    )
+
+
 def expand_models(models: Any, regression: bool) -> list[Any]:
     """Spell out the default (nothing given) and `all`."""
     if models is None or (isinstance(models, list | tuple) and not models):
         return ["knn", "lr" if regression else "nb", "dt"]
-    everything = [name for name, kinds in BUILT_IN.items() if kinds[regression]]
+    everything = [name for name in PAPER_MODELS if BUILT_IN[name][regression]]
     expanded: list[Any] = []
     for model in models if isinstance(models, list | tuple) else [models]:
         expanded += everything if isinstance(model, str) and model == "all" else [model]
     return expanded
+
+
+def model_name(model: Any) -> str:
+    if isinstance(model, str):
+        return model.rpartition(":")[2]
+    final = model.steps[-1][1] if hasattr(model, "steps") else model
+    return type(final).__name__ + ("-pipeline" if final is not model else "")
 
 
 def make_estimator(model: Any, params: Mapping[str, Any], regression: bool) -> Any:
@@ -63,7 +88,9 @@ def make_estimator(model: Any, params: Mapping[str, Any], regression: bool) -> A
 def parts(estimator: Any) -> Iterator[Any]:
     """Yield an estimator and every estimator nested in it."""
     yield estimator
-    yield from (part for part in estimator.get_params().values() if hasattr(part, "get_params"))
+    for part in estimator.get_params().values():
+        if hasattr(part, "get_params") and not isinstance(part, type):
+            yield part
 
 
 def open_seeds(estimator: Any) -> list[str]:
@@ -80,7 +107,8 @@ def _built_in(name: str, regression: bool) -> Any:
         raise unknown("model", name, [*BUILT_IN, CFS, "package.module:factory"])
     path = BUILT_IN[name][regression]
     if path is None:
-        raise FslDuckError(f"{name} has no regression form. Choose knn, svc, lr, dt or rf.")
+        others = ", ".join(other for other, kinds in BUILT_IN.items() if kinds[regression])
+        raise FslDuckError(f"{name} has no regression form. Choose from: {others}.")
     module, _, kind = path.partition(".")
     return getattr(importlib.import_module(f"sklearn.{module}"), kind)()
 

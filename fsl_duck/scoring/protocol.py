@@ -1,21 +1,22 @@
 """Everything besides the table that decides a subset's fitness."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.scoring.folds import Split as Split
+from fsl_duck.scoring.folds import make_splits, names_rows
 
-Split = tuple[np.ndarray, np.ndarray]
 DEFAULT_FOLDS = 5
 MAX_FEATURES = 24
 ENGINES = ("auto", "sklearn")
+RULES = 2
 
 
 class Layout(NamedTuple):
@@ -35,7 +36,21 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
-    """How subsets are scored. `docs/api.md` describes each field."""
+    """How subsets are scored. `defaults.settle` fills in what a user left open.
+
+    model: a built-in name, `module:factory` or an estimator; `params` are set on it.
+    folds: a number, a splitter, or a list of training and test rows.
+    runs: how many values of an unset `random_state` to average over.
+    seed: shuffles the rows before a number of folds is cut. `shuffle=True` makes it 0 if unset;
+        `shuffle=False` says that the rows' order is as it should be.
+    scale: standardize the numeric columns on each training fold.
+    scoring: a scorer or its name, `aic` or `bic`. `positive` names the positive class of two.
+    keep: features in every subset. `bundles` maps a name to columns that are one feature.
+    engine: `sklearn` turns the engines off.
+    rules: 1 scores as the landscapes of a format 1 warehouse were scored.
+    dtypes: those of the user's frame, by column name. An estimator of theirs gets them back.
+    arrays: the user gave an array, so an estimator of theirs gets arrays too.
+    """
 
     model: Any = "knn"
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -47,6 +62,11 @@ class Protocol:
     keep: Sequence[str] = ()
     bundles: Mapping[str, Sequence[str]] = field(default_factory=dict)
     engine: str = "auto"
+    positive: Any = None
+    shuffle: bool | None = None
+    rules: int = RULES
+    dtypes: Mapping[str, Any] = field(default_factory=dict)
+    arrays: bool = False
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
@@ -55,6 +75,10 @@ class Protocol:
             raise FslDuckError(f"--runs is {self.runs}. Give 1 or more.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise FslDuckError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
+        if self.rules not in (1, RULES):
+            raise FslDuckError(f"--rules is {self.rules}. Give 1 or {RULES}.")
+        if self.shuffle and self.seed is None:
+            object.__setattr__(self, "seed", 0)
         if isinstance(self.keep, str):
             object.__setattr__(self, "keep", (self.keep,))
         if isinstance(self.folds, Integral):
@@ -65,35 +89,17 @@ class Protocol:
 
     def splits(self, table: Table) -> list[Split]:
         """Return the training and test rows of each fold."""
-        try:
-            # A class with fewer rows than folds is allowed, and `load` has shown it.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                pairs = self.folds
-                if not isinstance(pairs, list):
-                    pairs = self._splitter(table).split(table.values, table.y, table.groups)
-                rows = np.arange(table.n_rows)
-                splits = [(rows[train], rows[test]) for train, test in pairs]
-        except (ValueError, IndexError) as error:
-            raise FslDuckError(
-                f"Could not split {table.n_rows} rows into folds: {error} "
-                "Choose another number with --folds, or add rows."
-            ) from error
-        if not splits or not all(train.size and test.size for train, test in splits):
-            raise FslDuckError(
-                "A fold has no rows: there are too few rows or groups. Use fewer --folds."
-            )
-        return splits
+        return make_splits(table, self.folds, self.seed)
 
-    def _splitter(self, table: Table) -> Any:
-        from sklearn import model_selection as kinds
+    def inner(self) -> Self:
+        """Return the protocol for choosing within a fold's training rows."""
+        return replace(self, folds=DEFAULT_FOLDS) if names_rows(self.folds) else self
 
-        if not isinstance(self.folds, int):
-            return self.folds
-        if table.classes is None:
-            kind = kinds.KFold if table.groups is None else kinds.GroupKFold
-        else:
-            kind = kinds.StratifiedKFold if table.groups is None else kinds.StratifiedGroupKFold
-        return kind(self.folds, shuffle=self.seed is not None, random_state=self.seed)
+    def reshuffled(self, table: Table, number: int) -> Self | None:
+        """Return this protocol on other folds for each `number`, or None if its folds are fixed."""
+        if table.time is not None or not isinstance(self.folds, int):
+            return None
+        return replace(self, shuffle=True, seed=((self.seed or 0) + 1 + number) % 2**32)
 
     def layout(self, table: Table) -> Layout:
         """Give each feature a bit, in column order. A bundle stands where its first column does."""

@@ -16,9 +16,11 @@ from fsl_duck.engines import Engine, Uncovered, prepare
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe
 from fsl_duck.scoring.fitting import Fitter, Recipe
+from fsl_duck.scoring.folds import keeps_rows_apart
 from fsl_duck.scoring.models import CFS
 from fsl_duck.scoring.protocol import Protocol, Split
 from fsl_duck.scoring.rounding import rounded, unit_of
+from fsl_duck.scoring.scores import positive_of
 from fsl_duck.subsets import Subsets, subsets_of
 
 
@@ -70,6 +72,15 @@ class Scorer:
         self.splits = self.protocol.splits(self.table)
         self.n_runs = self.recipe.seeds.size
         self.scoring = self.recipe.scoring
+
+    @property
+    def positive(self) -> str | None:
+        position = positive_of(self.table, self.protocol)
+        return None if position is None else (self.table.classes or ())[position]
+
+    @property
+    def holds_rows_out(self) -> bool:
+        return keeps_rows_apart(self.splits)
 
     def settings(self) -> dict[str, Any]:
         """Describe what decides a fit, besides the table, the features and the folds."""
