@@ -1,64 +1,80 @@
-"""Scores from counts of predictions."""
+"""scikit-learn's scorers for many subsets at once, each written once for all engines.
 
-from collections.abc import Callable
-from functools import partial
+A `Metric` says what it needs of a model. Its `Grader`, prepared once a fold, reduces blocks of
+subsets by test rows to scores, and gives NaN where a score might not be scikit-learn's.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-HITS, PREDICTED = 0, 1
-# Hits and predictions by class (any leading shape) and test rows by class, to scores.
-Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+from fsl_duck.metrics import counts, criteria, partitions, probabilities, ranking, regression
+from fsl_duck.metrics.counts import BINARY, HITS, PREDICTED, count_labels
+from fsl_duck.metrics.grading import Error, Grader, Need, Truth, Twins
 
+__all__ = [
+    "BINARY",
+    "HITS",
+    "PREDICTED",
+    "Error",
+    "Grader",
+    "Metric",
+    "Need",
+    "Twins",
+    "count_labels",
+    "metric_named",
+]
 
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """Divide, giving 0 for 0/0 as scikit-learn's metrics do."""
-    return part / np.where(whole == 0, 1, whole)
-
-
-def _accuracy(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    return hits.sum(-1) / actual.sum()
-
-
-def _balanced_accuracy(hits: np.ndarray, predicted: np.ndarray, actual: np.ndarray) -> np.ndarray:
-    return _ratio(hits, actual).sum(-1) / np.count_nonzero(actual)
-
-
-def _averaged(
-    by_class: Metric,
-    average: str | int,
-    hits: np.ndarray,
-    predicted: np.ndarray,
-    actual: np.ndarray,
-) -> np.ndarray:
-    scores = by_class(hits, predicted, actual)
-    if average == "macro":
-        return scores.sum(-1) / np.count_nonzero(predicted + actual, axis=-1)
-    if average == "weighted":
-        return (scores * actual).sum(-1) / actual.sum()
-    return scores[..., int(average)]
-
-
-_BY_CLASS: dict[str, Metric] = {
-    "precision": lambda hits, predicted, actual: _ratio(hits, predicted),
-    "recall": lambda hits, predicted, actual: _ratio(hits, actual),
-    "f1": lambda hits, predicted, actual: _ratio(2 * hits, predicted + actual),
-    "jaccard": lambda hits, predicted, actual: _ratio(hits, predicted + actual - hits),
+_FAMILIES: dict[str, tuple[Need, type[Grader]]] = {
+    name: (need, grader)
+    for names, need, grader in [
+        (counts.FORMULAS, Need.COUNTS, counts.CountGrader),
+        (partitions.FORMULAS, Need.LABELS, partitions.PartitionGrader),
+        (ranking.ON_DECISIONS, Need.DECISIONS, ranking.RankingGrader),
+        (ranking.ON_PROBABILITIES, Need.PROBABILITIES, ranking.RankingGrader),
+        (probabilities.LOG_LOSSES, Need.PROBABILITIES, probabilities.LossGrader),
+        (probabilities.BRIER_SCORES, Need.PROBABILITIES, probabilities.LossGrader),
+        (regression.NAMES, Need.PREDICTIONS, regression.RegressionGrader),
+        (criteria.NAMES, Need.LIKELIHOOD, criteria.CriterionGrader),
+    ]
+    for name in names
 }
-BINARY = tuple(_BY_CLASS)
+NAMES = tuple(_FAMILIES)
+_UNWEIGHTED = (*partitions.FORMULAS, *counts.LIKELIHOOD_RATIOS, *regression.UNWEIGHTED)
 
 
-def metric_named(scoring: object, positive: int) -> Metric | None:
-    """Return the named scorer as a function of counts, where counts are enough for it."""
-    if scoring in ("accuracy", "f1_micro", "precision_micro", "recall_micro"):
-        return _accuracy
-    if scoring == "balanced_accuracy":
-        return _balanced_accuracy
-    name, _, average = str(scoring).partition("_")
-    if name in _BY_CLASS and average in ("", "macro", "weighted"):
-        return partial(_averaged, _BY_CLASS[name], average or positive)
-    return None
+class Metric(NamedTuple):
+    """A scorer by its name. `positive` is the class that scikit-learn's `pos_label` would name."""
+
+    name: str
+    need: Need
+    positive: int
+
+    @property
+    def takes_weights(self) -> bool:
+        return self.name not in _UNWEIGHTED
+
+    def grader(
+        self,
+        y_train: np.ndarray,
+        y_test: np.ndarray,
+        n_classes: int,
+        weights: np.ndarray | None = None,
+    ) -> Grader:
+        """Prepare for one fold. Labels are below `n_classes`, which is 0 for regression."""
+        seen = np.unique(y_train) if n_classes else np.arange(0)
+        kind = _FAMILIES[self.name][1]
+        grader = kind(self.name, self.positive, Truth(y_test, weights, n_classes, seen))
+        grader.defined &= self.takes_weights or weights is None
+        return grader
+
+
+def metric_named(scoring: object, positive: int = 1, every: bool = False) -> Metric | None:
+    """Return the metric of a scorer's name, or None for any other scorer."""
+    if not isinstance(scoring, str) or scoring not in (_FAMILIES if every else counts.FORMULAS):
+        return None
+    return Metric(scoring, _FAMILIES[scoring][0], positive)
 
 
 def score_counts(metric: Metric, counts: np.ndarray, y_test: np.ndarray) -> np.ndarray:
-    actual = np.bincount(y_test, minlength=counts.shape[-1])
-    return metric(counts[..., HITS, :], counts[..., PREDICTED, :], actual)
+    return metric.grader(y_test, y_test, counts.shape[-1]).counts(counts)

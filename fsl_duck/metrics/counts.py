@@ -1,0 +1,158 @@
+"""Scores that follow from how often each class was predicted, and how often rightly."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fsl_duck.metrics.grading import Error, Grader, Truth, Twins, error_by_value, ratio
+
+HITS, PREDICTED = 0, 1
+
+
+class Counts(NamedTuple):
+    """Weights by (..., class). `present` marks the classes of any row, weighted or not."""
+
+    hits: np.ndarray
+    predicted: np.ndarray
+    actual: np.ndarray
+    present: Callable[[], np.ndarray]
+    positive: int
+
+
+def count_labels(
+    labels: np.ndarray, y: np.ndarray, n_classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Turn labels of shape (..., test rows) into counts of shape (..., 2, classes)."""
+    rows = labels.reshape(-1, y.size)
+    outcome = (rows != y) + 2 * np.arange(len(rows))[:, None]
+    cells = (outcome * n_classes + rows).ravel()
+    spread = None if weights is None else np.tile(weights, len(rows))
+    counts = np.bincount(cells, spread, len(rows) * 2 * n_classes)
+    # The second row holds the misses so far; predictions are hits plus misses.
+    return counts.reshape(*labels.shape[:-1], 2, n_classes).cumsum(-2)
+
+
+def _total(by_class: np.ndarray) -> np.ndarray:
+    # A sum along a short last axis is several times slower.
+    return np.einsum("...c->...", by_class)
+
+
+def _accuracy(counts: Counts) -> np.ndarray:
+    return _total(counts.hits) / counts.actual.sum()
+
+
+def _balanced_accuracy(counts: Counts) -> np.ndarray:
+    return _total(ratio(counts.hits, counts.actual)) / np.count_nonzero(counts.actual)
+
+
+def _matthews(counts: Counts) -> np.ndarray:
+    predicted, actual = counts.predicted.astype(np.float64), counts.actual
+    total = _total(predicted)
+    covariance = _total(counts.hits) * total - predicted @ actual
+    spreads = (total**2 - _total(predicted**2)) * (actual.sum() ** 2 - actual @ actual)
+    return ratio(covariance, np.sqrt(spreads))
+
+
+def _likelihood_ratio(of_positives: bool, counts: Counts) -> np.ndarray:
+    """Compare how often the positive rows and the others get one of the two predictions."""
+    yes, no = counts.positive, 1 - counts.positive
+    rates = ratio(counts.hits, counts.actual)
+    if of_positives:
+        return ratio(rates[..., yes], 1 - rates[..., no], otherwise=1.0)
+    return -ratio(1 - rates[..., yes], rates[..., no], otherwise=1.0)
+
+
+_BY_CLASS: dict[str, Callable[..., np.ndarray]] = {
+    "precision": lambda hits, predicted, actual: ratio(hits, predicted),
+    "recall": lambda hits, predicted, actual: ratio(hits, actual),
+    "f1": lambda hits, predicted, actual: ratio(2 * hits, predicted + actual),
+    "jaccard": lambda hits, predicted, actual: ratio(hits, predicted + actual - hits),
+}
+
+
+def _averaged(by_class: Callable[..., np.ndarray], average: str, counts: Counts) -> np.ndarray:
+    tallies = counts.hits, counts.predicted, counts.actual
+    if average == "_micro":
+        return by_class(*map(_total, tallies))
+    if average == "_macro":
+        return _total(by_class(*tallies)) / np.count_nonzero(counts.present(), axis=-1)
+    if average == "_weighted":
+        return _total(by_class(*tallies) * counts.actual) / counts.actual.sum()
+    return by_class(*(tally[..., counts.positive] for tally in tallies))
+
+
+LIKELIHOOD_RATIOS: dict[str, Callable[[Counts], np.ndarray]] = {
+    "positive_likelihood_ratio": partial(_likelihood_ratio, True),
+    "neg_negative_likelihood_ratio": partial(_likelihood_ratio, False),
+}
+FORMULAS: dict[str, Callable[[Counts], np.ndarray]] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "matthews_corrcoef": _matthews,
+    **LIKELIHOOD_RATIOS,
+    **{
+        name + average: partial(_averaged, by_class, average)
+        for name, by_class in _BY_CLASS.items()
+        for average in ("", "_micro", "_macro", "_weighted")
+    },
+}
+BINARY = (*_BY_CLASS, *LIKELIHOOD_RATIOS)
+
+
+class LabelGrader(Grader):
+    """A grader that looks only at the predicted classes."""
+
+    def labels(self, labels: np.ndarray) -> np.ndarray:
+        known = labels.min(axis=-1) >= 0
+        scores = self._of_labels(labels if known.all() else labels.clip(0))
+        return self._proven(np.where(known, scores, np.nan))
+
+    def logits(
+        self, values: np.ndarray, error: Error = 0.0, twins: Twins | None = None
+    ) -> np.ndarray:
+        errors = error_by_value(error, values)
+        if values.shape[-2] == 1:
+            winners = (values[..., 0, :] > 0).view(np.int8)
+            sure = ((np.abs(values) > errors) | (errors == 0))[..., 0, :]
+        else:
+            winners = values.argmax(axis=-2)
+            floor = (values - errors).max(axis=-2, keepdims=True)
+            sure = ((values + errors >= floor).sum(axis=-2) == 1) | ~errors.any(axis=-2)
+        sure = sure & np.isfinite(values).all(axis=-2)
+        return self.labels(np.where(sure, self.truth.seen[winners], -1))
+
+    def _of_labels(self, labels: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class CountGrader(LabelGrader):
+    def __init__(self, name: str, positive: int, truth: Truth) -> None:
+        super().__init__(name, positive, truth)
+        self._actual = truth.class_weights
+        several = np.count_nonzero(self._actual) > 1
+        if name in BINARY:
+            self.defined &= truth.n_classes == 2
+        # With one true class, scikit-learn's weighted MCC is a ratio of rounding errors.
+        if name in LIKELIHOOD_RATIOS or (name == "matthews_corrcoef" and truth.weights is not None):
+            self.defined &= bool(several)
+
+    def counts(self, counts: np.ndarray) -> np.ndarray:
+        return self._proven(self._score(counts, lambda: counts[..., PREDICTED, :] + self._actual))
+
+    def _of_labels(self, labels: np.ndarray) -> np.ndarray:
+        y, weights, n_classes, _ = self.truth
+        counts = count_labels(labels, y, n_classes, weights)
+
+        def present() -> np.ndarray:
+            plain = counts if weights is None else count_labels(labels, y, n_classes)
+            return plain[..., PREDICTED, :] + np.bincount(y, minlength=n_classes)
+
+        return self._score(counts, present)
+
+    def _score(self, counts: np.ndarray, present: Callable[[], np.ndarray]) -> np.ndarray:
+        if not self.defined:
+            return np.full(counts.shape[:-2], np.nan)
+        hits, predicted = counts[..., HITS, :], counts[..., PREDICTED, :]
+        return FORMULAS[self.name](Counts(hits, predicted, self._actual, present, self.positive))
