@@ -182,7 +182,7 @@ SUSPECTS = {
 
 
 @pytest.mark.parametrize("name", SUSPECTS)
-def test_a_column_that_is_no_feature_stops_the_load_until_vouched_for(name, read):
+def test_a_column_that_is_no_feature_stops_the_load_until_insisted_on(name, read):
     frame, name = rows(**{name: SUSPECTS[name]}), name or "#1"
     with pytest.raises(FslDuckError, match=f"'{name}' looks like .*--drop '?{name}"):
         read(frame)

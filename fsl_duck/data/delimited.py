@@ -1,7 +1,6 @@
 """Text files whose cells are set apart by a separator."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -9,12 +8,12 @@ from itertools import islice
 from fsl_duck.data.layout import lay_out
 from fsl_duck.data.options import ReadOptions
 from fsl_duck.data.orange import has_orange_header, lay_out_orange
-from fsl_duck.data.raw import RawTable, gather
+from fsl_duck.data.raw import RawTable, gather, split_lines
 from fsl_duck.errors import FslDuckError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-# A comma between digits may be a decimal comma.
-SURE_SEPARATOR = r"[;\t|]|\D,|,\D"
+# Where numbers are aligned with runs of spaces, a tab is one more space.
+ALIGNED = re.compile(r"[^\t]*\d  +[-+.]?\d")
 SAMPLE_LINES = 100
 SAMPLE_CHARACTERS = 50_000
 
@@ -33,27 +32,26 @@ def read_delimited(text: str, suffix: str, options: ReadOptions) -> RawTable:
     return raw
 
 
-def _lines(text: str) -> Iterator[str]:
-    """Split at the line ends of any system, and at nothing else."""
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
-
-
 def _dialect(text: str, options: ReadOptions) -> tuple[str, str, str | None]:
     """Return the separator, the quote and the escape character, if there is one."""
     from clevercsv import Detector
 
-    skipped = options.skip_rows or 0
     sample = ""
-    for line in islice(filter(str.strip, islice(_lines(text), skipped, None)), SAMPLE_LINES):
+    lines = filter(str.strip, islice(split_lines(text), options.skip_rows, None))
+    for line in islice(lines, SAMPLE_LINES):
         sample += line
         if len(sample) > max(SAMPLE_CHARACTERS, len(line)):
             break
     if not sample:
         raise FslDuckError("The table has no data rows. Check the file, and --skip-rows if given.")
 
-    candidates = [options.separator] if options.separator else _candidates(sample)
-    found = Detector().detect(sample, delimiters=candidates) if candidates else None
-    separator = candidates[0] if len(candidates) == 1 else found and found.delimiter
+    found = Detector().detect(sample, delimiters=options.separator or SEPARATORS)
+    separator = options.separator or (found and found.delimiter)
+    if not options.labelled and sample.partition("\n")[0].strip('" ') == options.target:
+        # New rows may have one column.
+        separator = "\t"
+    elif separator == "\t" and not options.separator and ALIGNED.match(sample.splitlines()[-1]):
+        separator = " "
     if not separator:
         raise FslDuckError(
             "No separator was found, and a table needs a target and at least one feature. "
@@ -64,26 +62,14 @@ def _dialect(text: str, options: ReadOptions) -> tuple[str, str, str | None]:
     return separator, quote, "\\" if found and found.escapechar == "\\" else None
 
 
-def _candidates(sample: str) -> list[str]:
-    """Return the separators on most lines. Spaces are part of the cells if another is there."""
-    lines = sample.removesuffix("\n").split("\n")
-
-    def on_most_lines(pattern: str) -> bool:
-        return 2 * sum(bool(re.search(pattern, line)) for line in lines) >= len(lines)
-
-    spaces_are_text = on_most_lines(SURE_SEPARATOR)
-    present = [separator for separator in SEPARATORS if on_most_lines(re.escape(separator))]
-    return [separator for separator in present if separator != " " or not spaces_are_text]
-
-
 def _rows(
     text: str, separator: str, quote: str, escape: str | None, skipped: int
 ) -> Iterator[list[str]]:
     """Yield every row; a skipped one comes empty, which keeps the numbers of the others."""
-    lines = _lines(text)
+    lines = split_lines(text)
     yield from ([] for _ in islice(lines, skipped))
     reader = csv.reader(
-        map(str.strip, lines) if separator == " " else lines,
+        (line.strip().replace("\t", " ") for line in lines) if separator == " " else lines,
         delimiter=separator,
         quotechar=quote,
         escapechar=escape,

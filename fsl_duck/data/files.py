@@ -1,6 +1,7 @@
 """Opening a file, and choosing its reader by its extension."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 
@@ -9,18 +10,23 @@ import chardet
 from fsl_duck.data.arff_file import read_arff
 from fsl_duck.data.delimited import read_delimited
 from fsl_duck.data.frames import read_parquet
+from fsl_duck.data.geo import BEGIN, read_series_matrix
 from fsl_duck.data.limits import MAX_BYTES, check_bytes
 from fsl_duck.data.options import ReadOptions
 from fsl_duck.data.raw import RawTable
+from fsl_duck.data.statistical import READERS, read_statistical
 from fsl_duck.data.workbook import read_workbook
 from fsl_duck.errors import FslDuckError
 
 # A table has too few letters to tell one code page from another, so only the usual one competes.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-FOREIGN = {".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".zip"}
-FOREIGN |= {".bz2", ".xz", ".zst", ".tar", ".pkl", ".npy", ".npz", ".mat", ".sav", ".dta", ".rds"}
-FOREIGN |= {".rdata", ".feather", ".h5", ".duckdb", ".sqlite"}
+# No Western word is accented letters alone, but Cyrillic or Greek read as Windows-1252 is.
+GARBLED = re.compile(r"\b[À-ÿ]{3,}\b")
+FOREIGN = {".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".xml", ".html", ".pdf", ".zip", ".bz2"}
+FOREIGN |= {".xz", ".zst", ".tar", ".pkl", ".npy", ".npz", ".mat", ".rds", ".rdata", ".feather"}
+FOREIGN |= {".h5", ".duckdb", ".sqlite"}
 LAYOUT_OPTIONS = ("separator", "encoding", "sheet", "header", "skip_rows", "transpose")
+ALL_BUT_ENCODING = tuple(field for field in LAYOUT_OPTIONS if field != "encoding")
 
 
 def unzipped_name(path: Path) -> Path:
@@ -37,16 +43,21 @@ def read_file(path: Path, options: ReadOptions) -> RawTable:
         refuse_layout_options(options, "a Parquet file")
         return read_parquet(path)
     content = _content(path)
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in (".xlsx", ".xlsm", ".xls"):
         refuse_layout_options(options, "a workbook", ("separator", "encoding"))
-        return read_workbook(content, options)
+        return read_workbook(content, suffix, options)
+    if suffix in READERS:
+        refuse_layout_options(options, f"a {suffix} file", ALL_BUT_ENCODING)
+        return read_statistical(content, suffix, options.encoding)
 
     text, notes = _decoded(content, options.encoding)
     del content
     if suffix == ".arff":
-        unfit = tuple(field for field in LAYOUT_OPTIONS if field != "encoding")
-        refuse_layout_options(options, "an ARFF file", unfit)
+        refuse_layout_options(options, "an ARFF file", ALL_BUT_ENCODING)
         raw = read_arff(text)
+    elif f"\n{BEGIN}" in text:
+        refuse_layout_options(options, "a GEO series matrix", ALL_BUT_ENCODING)
+        raw = read_series_matrix(text, options)
     else:
         refuse_layout_options(options, "a text file", ("sheet",))
         raw = read_delimited(text, suffix, options)
@@ -87,12 +98,13 @@ def _decoded(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
         encoding = chardet.detect(
             content, include_encodings=ENCODINGS, max_bytes=len(content), no_match_encoding=None
         )["encoding"]
-        if encoding is None:
+        is_western = encoding == "Windows-1252" and not content.isascii()
+        if encoding is None or (is_western and GARBLED.search(content.decode("latin-1"))):
             raise FslDuckError(
                 "The file is not text in UTF-8, UTF-16 or Windows-1252. If it is text, name its "
-                "encoding with --encoding, such as cp1250, cp1251 or shift_jis."
+                "encoding with --encoding, such as cp1251 (Cyrillic), cp1253 (Greek) or shift_jis."
             )
-        if encoding == "Windows-1252" and not content.isascii():
+        if is_western:
             notes.append("The text is read as Windows-1252; if letters look wrong, use --encoding.")
     try:
         text = content.decode(encoding)

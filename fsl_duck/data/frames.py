@@ -1,7 +1,9 @@
 """Tables whose columns already have types: data frames and Parquet files."""
 
 import glob
+import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,29 @@ DATES = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "
 DECLARED = {"boolean": Declared.LABELS, "string": Declared.STRINGS} | dict.fromkeys(
     DATES, Declared.DATES
 )
+
+
+def is_frame(data: object) -> bool:
+    """Tell whether this is a pandas or polars frame. Whoever has the latter imported polars."""
+    polars = sys.modules.get("polars")
+    kinds = (polars.DataFrame, polars.LazyFrame) if polars else ()
+    return isinstance(data, (pd.DataFrame, *kinds))
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    """Return a frame as one of pandas. Polars' own `to_pandas` would need pyarrow."""
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    return pd.DataFrame({column.name: _from_polars(column) for column in frame.lazy().collect()})
+
+
+def _from_polars(column: Any) -> pd.Series:
+    polars = sys.modules["polars"]
+    if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
+        return pd.Series(column.to_numpy())
+    if column.dtype in (polars.Categorical, polars.Enum):
+        return pd.Series(column.to_list(), dtype="category")
+    return pd.Series(column.to_list(), dtype="Int64" if column.dtype.is_integer() else None)
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:

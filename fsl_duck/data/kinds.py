@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fsl_duck.data.missing import ALWAYS_MISSING, ANY_MISSING, USUALLY_MISSING
-from fsl_duck.data.numerals import OTHER_MARK, is_numeral, parse, parse_plain, split_unit
+from fsl_duck.data.numerals import OTHER_MARK, is_numeral, parse, parse_plain, shortest, split_unit
 from fsl_duck.data.options import spelled
-from fsl_duck.data.raw import TEXT, Column, Declared, RawTable, quoted
+from fsl_duck.data.raw import TEXT, Column, Declared, RawTable, check_saved, quoted
 from fsl_duck.data.table import Levels
 from fsl_duck.errors import FslDuckError
 from fsl_duck.text import plural
@@ -110,6 +110,7 @@ class CellReader:
         if column.is_text and rest.any():
             codes[rest], distinct = pd.factorize(column.cells[rest].astype(object))
             words = distinct.tolist()
+            check_saved(words)
             numbers[rest] = np.array([parse(word, self.mark) for word in words])[codes[rest]]
             codes[~np.isnan(numbers)] = -1
         for word in self.missing:
@@ -210,8 +211,7 @@ def as_levels(coded: Coded) -> Coded:
     distinct, positions = np.unique(coded.values[present], return_inverse=True)
     values = coded.values.copy()
     values[present] = positions
-    names = (repr(number + 0.0).removesuffix(".0") for number in distinct.tolist())
-    return Coded(coded.name, values, tuple(names))
+    return Coded(coded.name, values, tuple(map(shortest, distinct.tolist())))
 
 
 def _choice(column: Column) -> str:

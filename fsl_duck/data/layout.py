@@ -17,17 +17,23 @@ SUMMARY = re.compile(r"((grand|sub) ?)?(totals?|sum|average|mean):?", re.IGNOREC
 def lay_out(grid: Grid, options: ReadOptions) -> RawTable:
     """Return the named columns of a grid, with a note on each row that is not data."""
     filled = grid.cells.astype(bool)
-    used = filled.any(axis=1) & (grid.numbers > (options.skip_rows or 0))
+    whole, is_filled = grid, filled.any(axis=1)
+    used = is_filled & (grid.numbers > (options.skip_rows or 0))
     if used.sum() < 2:
         raise FslDuckError("The table has no data rows. Check the file, and --skip-rows if given.")
     grid, filled = grid.take(_as_slice(used)), filled[used]
 
     counts = filled.sum(axis=1)
     start = _count_titles(grid, counts, options) if options.skip_rows is None else 0
-    end = _end_of_data(grid, counts, start)
+    end = _end_of_data(grid, counts, start, options)
     titles = grid.take(slice(start))
     notes = [_skip_note(titles, "above"), _skip_note(grid.take(slice(end, None)), "below")]
-    table = _squared(grid.take(slice(start, end)))
+    table = grid.take(slice(start, end))
+    if not options.labelled and not options.transpose:
+        last = table.numbers[-1] if end < len(counts) else whole.numbers[-1]
+        inside = (whole.numbers >= table.numbers[0]) & (whole.numbers <= last)
+        table = whole.take(inside & (is_filled | (whole.widths == table.widths[-1])))
+    table = _squared(table)
 
     if options.transpose:
         across = np.arange(1, table.cells.shape[1] + 1)
@@ -96,13 +102,16 @@ def _tops_a_fuller_header(grid: Grid, counts: np.ndarray, row: int, options: Rea
     return False
 
 
-def _end_of_data(grid: Grid, counts: np.ndarray, start: int) -> int:
+def _end_of_data(grid: Grid, counts: np.ndarray, start: int, options: ReadOptions) -> int:
     """Return where footnotes and rows of totals begin."""
     typical = np.median(counts)
     end = len(counts)
     while end > max(start + 2, len(counts) - MAX_TITLE_ROWS):
         text = _first_text(grid.cells[end - 1])
         is_footnote = counts[end - 1] == 1 and typical > 1 and is_word(text)
+        if not options.labelled and grid.widths[end - 1] == grid.widths[start]:
+            # Without a label to go by, only an empty row above it sets a note apart from data.
+            is_footnote &= grid.numbers[end - 1] > grid.numbers[end - 2] + 1
         if not (is_footnote or SUMMARY.fullmatch(text)):
             break
         column = grid.cells[end - 1].tolist().index(text)

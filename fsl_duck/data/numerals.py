@@ -37,6 +37,11 @@ def parse(text: str, mark: str) -> float:
     return math.nan
 
 
+def shortest(number: float) -> str:
+    """Return the shortest numeral that reads back exactly; 1.0 is 1."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
 def is_numeral(text: str) -> bool:
     """Tell whether a cell is a number with either decimal mark."""
     return bool(GRAMMARS["."].fullmatch(text) or GRAMMARS[","].fullmatch(text))

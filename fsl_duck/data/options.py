@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 from fsl_duck.errors import FslDuckError, unknown
 
@@ -37,6 +38,8 @@ class ReadOptions:
     time: str | None = None
     weights: str | None = None
     no_groups: bool = False
+    # False for rows to predict for: they need no target, and one with no filled cell is kept.
+    labelled: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         for field in ("drop", "features", "nominal", "numeric", "missing"):

@@ -1,8 +1,12 @@
 """Datasets that scikit-learn bundles or fetches from OpenML."""
 
+import gzip
 import re
 from http.client import HTTPException
+from pathlib import Path
+from urllib.parse import urlparse
 
+from fsl_duck.data.arff_file import read_arff
 from fsl_duck.data.frames import from_frame
 from fsl_duck.data.raw import RawTable
 from fsl_duck.errors import FslDuckError
@@ -21,18 +25,18 @@ def read_bundled(name: str) -> RawTable:
     from sklearn import datasets
 
     raw = from_frame(getattr(datasets, f"load_{name}")(as_frame=True).frame)
-    raw.target = "target"
+    raw.target, raw.task = "target", BUNDLED[name]
     return raw
 
 
 def read_openml(identifier: str) -> tuple[str, RawTable]:
-    """Return the name and the columns of an OpenML dataset, which scikit-learn caches."""
-    from sklearn.datasets import fetch_openml
+    """Return the name and the columns of an OpenML dataset, with OpenML's roles for them."""
+    from sklearn.datasets import fetch_openml, get_data_home
 
     if not re.fullmatch(r"[0-9]+", identifier):
         raise FslDuckError(f"An OpenML id is a number, as in openml:61; got {identifier!r}.")
     try:
-        fetched = fetch_openml(data_id=int(identifier), as_frame=True, n_retries=1)
+        fetched = fetch_openml(data_id=int(identifier), parser="liac-arff", n_retries=1)
     except (OSError, HTTPException) as error:
         raise FslDuckError(
             f"OpenML could not be reached for dataset {identifier} ({error}). Check the "
@@ -44,8 +48,11 @@ def read_openml(identifier: str) -> tuple[str, RawTable]:
             "download the ARFF file and give its path."
         ) from error
 
-    raw = from_frame(fetched.frame)
-    if fetched.target_names:
-        raw.target, *others = fetched.target_names
-        raw.set_aside = tuple(others)
+    # scikit-learn's frame lacks the row ids and ignored columns, so read the file that it cached.
+    address = urlparse(fetched.details["url"]).path.lstrip("/")
+    cached = Path(get_data_home(), "openml", "openml.org", f"{address}.gz")
+    raw = read_arff(gzip.decompress(cached.read_bytes()).decode())
+    raw.target = next(iter(fetched.target_names), None)
+    kept = {*fetched.feature_names, raw.target}
+    raw.set_aside = tuple(column.name for column in raw.columns if column.name not in kept)
     return fetched.details["name"], raw

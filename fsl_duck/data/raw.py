@@ -1,6 +1,7 @@
 """A table as its format holds it, before any cell is interpreted."""
 
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import chain, islice
@@ -9,9 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fsl_duck.data.limits import check_size
+from fsl_duck.errors import FslDuckError
 
 TEXT = np.dtypes.StringDType()
 CELLS_PER_BATCH = 5_000
+# With a cell's address, this stands for a formula without a value, which matters only if read.
+UNSAVED = "#UNSAVED!"
 
 
 class Declared(Enum):
@@ -52,6 +56,7 @@ class RawTable:
     row_numbers: np.ndarray
     row_word: str = "row"
     target: str | None = None
+    task: str | None = None
     set_aside: tuple[str, ...] = ()
     decimal: str | None = None
     likely_decimal: str | None = None
@@ -88,6 +93,20 @@ class Grid(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> "Grid":
         return Grid(self.cells[rows], self.numbers[rows], self.widths[rows])
+
+
+def split_lines(text: str) -> Iterator[str]:
+    """Split at the line ends of any system, and at nothing else."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+
+
+def check_saved(cells: Iterable[str]) -> None:
+    for cell in cells:
+        if cell.startswith(UNSAVED):
+            raise FslDuckError(
+                f"Cell {cell.removeprefix(UNSAVED)} holds a formula with no saved value. Open the "
+                "workbook in a spreadsheet program and save it, which computes the values."
+            )
 
 
 def gather(rows: Iterable[Sequence[str]]) -> Grid:

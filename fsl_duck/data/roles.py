@@ -61,7 +61,8 @@ def assign_roles(raw: RawTable, options: ReadOptions) -> Roles:
     reserved = set(special.values())
     insisted = chosen | nominal | numeric
     set_aside = find.several(raw.set_aside) - insisted - reserved
-    target = _target(raw, options, find, dropped | reserved | set_aside)
+    no_target = {at for at in set_aside if names[at] != raw.target}
+    target = _target(raw, options, find, dropped | reserved | no_target)
 
     as_target = "the target (choose another with --target)"
     for first, second, both in (

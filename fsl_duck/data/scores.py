@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from fsl_duck.data.files import read_file
-from fsl_duck.data.frames import from_frame
+from fsl_duck.data.frames import as_pandas, from_frame, is_frame
 from fsl_duck.data.kinds import CellReader
 from fsl_duck.data.numerals import decimal_mark
 from fsl_duck.data.options import ReadOptions
@@ -19,6 +19,7 @@ _COLUMNS = ("mask", "fitness")
 
 def read_scores(source: str | Path | pd.DataFrame) -> list[np.ndarray]:
     """Return the columns `mask` and `fitness` as numbers, NaN where a cell is missing."""
+    source = as_pandas(source) if is_frame(source) else source
     if not isinstance(source, pd.DataFrame):
         raw = read_file(Path(source), ReadOptions())
     elif all(name in source and is_numeric_dtype(source[name]) for name in _COLUMNS):

@@ -3,14 +3,14 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fsl_duck.data.assembly import assemble
 from fsl_duck.data.files import read_file, refuse_layout_options, unzipped_name
-from fsl_duck.data.frames import from_frame
+from fsl_duck.data.frames import as_pandas, from_frame, is_frame
 from fsl_duck.data.options import ReadOptions
 from fsl_duck.data.published import BUNDLED, read_bundled, read_openml
 from fsl_duck.data.raw import RawTable
@@ -32,50 +32,54 @@ class Reading(NamedTuple):
 def read_source(
     source: str | Path,
     options: ReadOptions = DEFAULTS,
-    ignore: tuple[str, ...] = (),
+    ignore: tuple[str, ...] | None = None,
     *,
     order_settled: bool = False,
 ) -> Reading:
     """Read a file, a set named in BUNDLED, or `openml:ID`. An existing file comes first.
 
-    Columns named in `ignore` are left out if the source has them. `order_settled` says that the
-    user chose whether to shuffle, so that a column of dates may be left out.
+    `ignore` names the columns that are no features, in place of those that the source marks; it
+    need not have them. `order_settled` says that the user chose whether to shuffle, so that a
+    column of dates may be left out.
     """
-    name, raw, options = _open(source, options)
-    raw.set_aside += tuple(column.name for column in raw.columns if column.name in ignore)
+    name, raw = open_source(source, options)
+    if ignore is not None:
+        raw.set_aside = tuple(column.name for column in raw.columns if column.name in ignore)
+    if options.task is None and options.target in (None, raw.target):
+        options = replace(options, task=raw.task)
     return Reading(name, assemble(raw, options, order_settled), raw.notes)
 
 
-def _open(source: str | Path, options: ReadOptions) -> tuple[str, RawTable, ReadOptions]:
+def read_frame(
+    frame: Any, options: ReadOptions = DEFAULTS, name: str = "data", *, order_settled: bool = False
+) -> Reading:
+    """Read a pandas or polars frame by its dtypes, ignoring its index and leaving it unchanged."""
+    return read_source(frame, options, order_settled=order_settled)._replace(name=name)
+
+
+def open_source(source: Any, options: ReadOptions) -> tuple[str, RawTable]:
+    """Return the default name and the uninterpreted columns of a frame, a file or a public set."""
+    if is_frame(source):
+        refuse_layout_options(options, "a data frame")
+        return "data", from_frame(as_pandas(source))
+    if not isinstance(source, str | os.PathLike):
+        raise FslDuckError(
+            f"Cannot read a {type(source).__name__}. Pass a pandas or polars frame, or a path."
+        )
     name, path = str(source), Path(os.path.expanduser(source))
     is_folder = os.path.isdir(path)
     if os.path.exists(path) and not is_folder:
-        return unzipped_name(path).stem, read_file(path, options), options
+        return unzipped_name(path).stem, read_file(path, options)
     if name in BUNDLED:
         refuse_layout_options(options, "a bundled dataset")
-        if options.task is None and options.target in (None, "target"):
-            options = replace(options, task=BUNDLED[name])
-        return name, read_bundled(name), options
+        return name, read_bundled(name)
     if name.startswith(OPENML):
         refuse_layout_options(options, "an OpenML dataset")
-        return *read_openml(name.removeprefix(OPENML)), options
+        return read_openml(name.removeprefix(OPENML))
     problem = f"{name} is a folder" if is_folder else f"There is no file {name}"
     raise FslDuckError(
         f"{problem}. Give the path of a table, openml:ID, or one of: {', '.join(BUNDLED)}."
     )
-
-
-def read_frame(
-    frame: pd.DataFrame,
-    options: ReadOptions = DEFAULTS,
-    name: str = "data",
-    *,
-    order_settled: bool = False,
-) -> Reading:
-    """Read a frame by its dtypes, ignoring its index and leaving it unchanged."""
-    refuse_layout_options(options, "a data frame")
-    raw = from_frame(frame)
-    return Reading(name, assemble(raw, options, order_settled), raw.notes)
 
 
 def describe(table: Table) -> pd.DataFrame:
