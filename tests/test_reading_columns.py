@@ -33,6 +33,9 @@ def test_columns_are_chosen_by_name_position_or_list(read):
     assert read(frame, features=("w", "#1")).table.names == ("a", "w")
     assert read(frame, drop=("a,b",)).table.names == ("a", "b", "w")
     assert read(frame, drop=("b, a",)).table.names == ("a,b", "w")
+    assert read(frame, drop=("A", "B")).table.names == ("a,b", "w")
+    with pytest.raises(FslDuckError, match="Unknown column 'ab'"):
+        read(rows(Ab=[1], AB=[2]), drop=("ab",))
     reading = read(rows(x=[5], k=[0, 1]), drop=("w", "y"))
     assert "The target is 'k', the last column left" in reading.notes[0]
 

@@ -62,7 +62,7 @@ def test_xls():
     book = xlwt.Workbook()
     book.add_sheet("empty")
     sheet = book.add_sheet("rows")
-    for number, row in enumerate([PLAIN.columns, *PLAIN.fillna("").to_numpy()]):
+    for number, row in enumerate([PLAIN.columns, *PLAIN.astype(object).fillna("").to_numpy()]):
         for at, cell in enumerate(row):
             sheet.write(number, at + 1, cell)
         day = date(2024, 1, 9 - number) if number else "day"
@@ -203,6 +203,12 @@ def test_a_column_that_openml_ignores_is_left_out_until_asked_for(recorded):
     assert any("'animal'" in note for note in notes)
     assert read_set("zoo", source).table.digest == table.digest
     assert read_source(source, ReadOptions(nominal="animal")).table.names[0] == "animal"
+
+
+def test_a_sparse_set_from_openml(recorded):
+    with pytest.warns(UserWarning, match="inactive"):
+        table = read_source(recorded(292)).table
+    assert (len(table.names), table.classes) == (14, ("-1", "1"))
 
 
 @pytest.mark.parametrize("name", LANDSCAPE_SETS)

@@ -42,7 +42,7 @@ def test_the_digest_of_a_plain_table_is_the_one_that_warehouses_store():
 SPELLINGS = [
     *("%Y-%m-%d", "%Y/%m/%d %H:%M", "%Y%m%d", "%Y%m%dT%H%M%S", "%Y%m%d_%H%M", "%d.%m.%Y"),
     *("%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%m/%d/%y", "%d-%b-%y", "%B %d, %Y", "%a, %d %b %Y"),
-    *("%d%b%Y", "%Y-%m-%dT%H:%M:%S+02:00", "%a %d %B %Y"),
+    *("%d%b%Y:%H:%M:%S", "%Y-%m-%dT%H:%M:%S+02:00", "%a %d %B %Y"),
 ]
 
 
@@ -62,6 +62,8 @@ def test_dates_are_ranked_however_they_are_spelled(spelling):
         ["2024年10月1日", "2024年9月30日", "2025年1月1日"],
         ["2024-Q2", "2023Q4", "2024Q3"],
         ["10/2023", "9/2023", "1/2024"],
+        ["1/13/2024 1:00 PM", "1/13/2024 12:30 AM", "1/14/2024"],
+        ["2024-01-01 00:00:00.2", "2024-01-01 00:00:00.000000001", "2024-01-01 00:00:01"],
         ["10:05", "9:30", "1:00 pm"],
         ["2nd May 2020", "May 1st, 2020", "2020-05-03"],
         ["02/01/2024", "01/01/2024", "03/01/2024"],
@@ -90,6 +92,7 @@ def test_days_are_ranked_as_python_sorts_them(days):
         (["01/02/2024", "02/01/2024"], {"time": "c"}, "'01/02/2024' in row 2 .*day from the month"),
         (["13/02/2024", "02/13/2024"], {"time": "c"}, "in row 3 of 'c' is no date"),
         (["2024-02-30", "2024-02-01"], {"time": "c"}, "'2024-02-30' in row 2 of 'c' is no date"),
+        (["2024-02-01 25:00", "2024-02-01"], {"time": "c"}, "25:00' in row 2 of 'c' is no date"),
         (["Monday", "Friday"], {"time": "c"}, "is no date"),
         (["2024-02-01", "NA"], {"time": "c"}, "missing in row 3, and --time"),
         ([None, None], {"time": "c"}, "missing in row 2, and --time"),

@@ -41,7 +41,9 @@ def _from_polars(column: Any) -> pd.Series:
         return pd.Series(column.to_numpy())
     if column.dtype in (polars.Categorical, polars.Enum):
         return pd.Series(column.to_list(), dtype="category")
-    return pd.Series(column.to_list(), dtype="Int64" if column.dtype.is_integer() else None)
+    # Integers with gaps stay integers, since long ones would round as floats.
+    cells = column.to_list()
+    return pd.Series(pd.array(cells) if column.dtype.is_integer() else cells)
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:

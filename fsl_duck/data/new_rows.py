@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def read_new_rows(
     """
     # A first row that holds the name of a feature is a header.
     named = next((name for name in wanted if not name.startswith("#")), None)
-    options = NewRowOptions(**vars(options) | {"target": named})
+    options = NewRowOptions(**vars(replace(options, target=named)))
     _, raw = open_source(source, options)
     if raw.row_numbers.size == 0:
         raise FslDuckError("There are no new rows. Check that the table was saved whole.")

@@ -36,7 +36,10 @@ def read_openml(identifier: str) -> tuple[str, RawTable]:
     if not re.fullmatch(r"[0-9]+", identifier):
         raise FslDuckError(f"An OpenML id is a number, as in openml:61; got {identifier!r}.")
     try:
-        fetched = fetch_openml(data_id=int(identifier), parser="liac-arff", n_retries=1)
+        # This downloads, checks and caches the file. Its own parsers refuse some of OpenML's sets
+        # and leave out row ids and ignored columns, so they get one row and we read the file.
+        one_row = {"nrows": 1, "dtype": str}
+        fetched = fetch_openml(data_id=int(identifier), n_retries=1, read_csv_kwargs=one_row)
     except (OSError, HTTPException) as error:
         raise FslDuckError(
             f"OpenML could not be reached for dataset {identifier} ({error}). Check the "
@@ -48,7 +51,6 @@ def read_openml(identifier: str) -> tuple[str, RawTable]:
             "download the ARFF file and give its path."
         ) from error
 
-    # scikit-learn's frame lacks the row ids and ignored columns, so read the file that it cached.
     address = urlparse(fetched.details["url"]).path.lstrip("/")
     cached = Path(get_data_home(), "openml", "openml.org", f"{address}.gz")
     raw = read_arff(gzip.decompress(cached.read_bytes()).decode())

@@ -36,6 +36,9 @@ class ColumnFinder:
         for spelling in (given, *(unicodedata.normalize(form, given) for form in ("NFC", "NFD"))):
             if spelling in self.positions:
                 return self.positions[spelling]
+        alike = [name for name in self.names if name.casefold() == given.casefold()]
+        if len(alike) == 1:
+            return self.positions[alike[0]]
         if not re.fullmatch(r"#\d+", given):
             raise unknown("column", given, self.names)
         if not 1 <= int(given[1:]) <= len(self.names):

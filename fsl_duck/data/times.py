@@ -22,8 +22,10 @@ DAY = (
     r"|\d{4}年\d\d?月\d\d?日"
 )
 STAMP = rf"(19|20)\d\d-?(0\d|1[0-2])-?[0-3]\d[T_ -](\d\d){{1,3}}(\.\d+)?{ZONE}"
-DATE = re.compile(rf"({DAY})([T ,]+{CLOCK})?|{CLOCK}|{STAMP}", re.IGNORECASE)
+DATE = re.compile(rf"({DAY})([T ,:]+{CLOCK})?|{CLOCK}|{STAMP}", re.IGNORECASE)
 
+DAY_AND_CLOCK = re.compile(rf"^(?P<day>.*?)((^|[T ,:]+)(?P<clock>{CLOCK}))?$", re.IGNORECASE)
+ANY_DAY = "2000-01-01"
 THREE_NUMBERS = re.compile(r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 # Nobody puts the month first between dots.
 ORDERS = {"/": ("dmy", "mdy", "ymd"), "-": ("dmy", "mdy", "ymd"), ".": ("dmy", "ymd")}
@@ -57,11 +59,13 @@ def _date_ranks(raw: RawTable, coded: Coded) -> np.ndarray:
 
     in_numbers = next(filter(None, map(THREE_NUMBERS.match, texts)), None)
     orders = ORDERS[in_numbers[2]] if in_numbers else ("ymd",)
-    dates = texts.where(texts.str.fullmatch(DATE), "").str.translate(TO_ISO)
-    dates = dates.str.replace(QUARTER, lambda match: f"-{3 * int(match[1]):02}", regex=True)
-    readings = sorted(
-        (_ranks(_moments(dates, order)) for order in orders), key=lambda r: np.isnan(r).sum()
-    )
+    # Days and clock times each repeat far more than their pairs, and parsing is slow.
+    parts = texts.where(texts.str.fullmatch(DATE)).str.extract(DAY_AND_CLOCK)
+    clocks = _moments(f"{ANY_DAY} " + parts["clock"].fillna("00:00"), "ymd")
+    clocks -= pd.Timestamp(ANY_DAY, tz="UTC")
+    days = parts["day"].replace("", ANY_DAY)
+    readings = [_ranks(_moments(days, order) + clocks) for order in orders]
+    readings.sort(key=lambda ranks: np.isnan(ranks).sum())
     if np.isnan(readings[0]).any():
         raise FslDuckError(
             f"{cell(int(np.isnan(readings[0]).argmax()))} is no date, or none in the form of "
@@ -86,8 +90,10 @@ def _moments(dates: pd.Series, order: str) -> pd.Series:
         is_valid = int(part["m"]) <= 12 and int(part["d"]) <= 31
         return f"{year}-{part['m']:0>2}-{part['d']:0>2}" if is_valid else "invalid"
 
-    iso = dates.str.replace(THREE_NUMBERS, as_iso, regex=True)
-    return pd.to_datetime(iso, format="mixed", utc=True, errors="coerce")
+    codes, distinct = pd.factorize(dates.fillna("invalid"))
+    iso = distinct.str.translate(TO_ISO).str.replace(THREE_NUMBERS, as_iso, regex=True)
+    iso = iso.str.replace(QUARTER, lambda match: f"-{3 * int(match[1]):02}", regex=True)
+    return pd.Series(pd.to_datetime(iso, format="mixed", utc=True, errors="coerce")[codes])
 
 
 def _ranks(values: pd.Series) -> np.ndarray:
