@@ -1,6 +1,7 @@
+import naive_tree
 import numpy as np
 import pytest
-from engine_checks import check_engine, folds_of
+from engine_checks import BINARY_SCORERS, MULTICLASS_SCORERS, check_engine, engine_of, folds_of
 from generated import TRAITS, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,14 +10,22 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.engines import engine_for
-from fsl_duck.engines.trees import dt, lockstep, rf
+from fsl_duck.engines import Uncovered
+from fsl_duck.engines.trees import data, dt, engine, gini, lockstep, rf
 from fsl_duck.engines.trees import table as node_table
 from fsl_duck.simd.lanes import load, store
+from fsl_duck.subsets import space_of, subsets_of
 
 both_models = pytest.mark.parametrize(
     "model", [DecisionTreeClassifier(), RandomForestClassifier(4)], ids=["dt", "rf"]
 )
+
+
+ROUNDINGS = {
+    gini.UNFUSED: naive_tree.unfused,
+    gini.RIGHT_FUSED: naive_tree.right_fused,
+    gini.LEFT_FUSED: naive_tree.left_fused,
+}
 
 
 def fold_of(x, y, n_test, bits=None):
@@ -51,6 +60,67 @@ def test_counts_match_sklearn(model, trait):
 @given(seed=st.integers(0, 2**32 - 1))
 def test_counts_match_sklearn_on_awkward_values(model, seed):
     assert check_engine(model, awkward_fold(seed), [15, 1, 6, 11, 13], seeds=(seed,)) == 1
+
+
+@both_models
+@pytest.mark.parametrize(
+    ("n_classes", "scoring", "positive"),
+    [(2, BINARY_SCORERS, 1), (2, BINARY_SCORERS, 0), (4, MULTICLASS_SCORERS, 1)],
+)
+def test_probabilities_match_in_pure_and_mixed_leaves(model, n_classes, scoring, positive):
+    fold = folds_of(generated_table("ties", n_rows=100, n_classes=n_classes))[0]
+    scoring = (*scoring, "matthews_corrcoef", "adjusted_rand_score")
+    assert check_engine(model, fold, [1, 5, 62], (3,), scoring, positive) == 1
+
+
+@both_models
+def test_probabilities_match_when_no_row_of_the_fold_has_some_class(model):
+    fold = folds_of(generated_table("ties"))[0]
+    fold = fold._replace(y_train=fold.y_train + 1, y_test=fold.y_test + 1, n_classes=4)
+    assert check_engine(model, fold, [1, 63], scoring="neg_log_loss") == 1
+
+
+@both_models
+def test_small_subsets_of_a_wide_table_match(model):
+    fold = folds_of(generated_table("everything", n_columns=70))[0]
+    space = space_of(70, max_features=3)
+    assert check_engine(model, fold, space.subsets(np.arange(1, space.n_subsets, 4001))) == 1
+
+
+def test_each_rounding_is_followed_and_they_grow_different_trees(monkeypatch):
+    rng = np.random.default_rng(2)
+    fold = fold_of(rng.integers(0, 9, (500, 4)), rng.integers(0, 2, 500), 300)
+    masks, accuracies = [7, 11, 13, 14, 15], {}
+    for rounding, score in ROUNDINGS.items():
+        monkeypatch.setattr(data, "installed_rounding", lambda rounding=rounding: rounding)
+        accuracies[rounding] = []
+        for columns in map(fold.columns, masks):
+            predicted = naive_tree.NaiveTree(score, 0, columns.size).fit_predict(
+                fold.x_train[:, columns], fold.y_train, fold.x_test[:, columns]
+            )
+            accuracies[rounding].append((predicted == fold.y_test).mean())
+        found = engine_of(DecisionTreeClassifier(), fold).evaluate(subsets_of(masks, 4))
+        assert found.scores[:, 0].tolist() == accuracies[rounding]
+    assert len(set(map(tuple, accuracies.values()))) == len(ROUNDINGS)
+    monkeypatch.undo()
+    assert check_engine(DecisionTreeClassifier(), fold, masks) == 1
+
+
+def test_the_probe_knows_each_rounding_by_the_cuts_that_it_prefers():
+    for rounding, score in ROUNDINGS.items():
+        chosen = []
+        for tie in gini.TIES.astype(int):
+            x, y = np.divmod(np.repeat(np.arange(6), tie.ravel()), 2)
+            chosen.append(np.argmax([naive_tree.cut_score(score, y, x <= cut) for cut in (0, 1)]))
+        assert gini.rounding_that_prefers(chosen) == rounding
+    assert gini.rounding_that_prefers([0] * len(gini.TIES)) is None
+
+
+@both_models
+def test_an_unknown_rounding_turns_the_engine_off(model, monkeypatch):
+    monkeypatch.setattr(engine, "installed_rounding", lambda: None)
+    with pytest.raises(Uncovered, match="build of scikit-learn"):
+        engine_of(model, folds_of(generated_table("plain"))[0])
 
 
 @pytest.mark.parametrize(
@@ -132,20 +202,21 @@ def test_a_cut_that_gains_nothing_is_deferred_only_at_a_heavy_node(model, copies
     assert check_engine(model, fold_of(x, x[:, 0] ^ x[:, 1], 4), [3]) == share_proven
 
 
-@pytest.mark.parametrize(
-    ("engine", "model"), [(dt, DecisionTreeClassifier()), (rf, RandomForestClassifier(5))]
-)
-def test_results_depend_on_neither_company_nor_memory(engine, model, monkeypatch):
+@both_models
+@pytest.mark.parametrize("scoring", ["f1_macro", "neg_brier_score"])
+def test_results_depend_on_neither_company_nor_memory(model, scoring, monkeypatch):
     fold = folds_of(generated_table("ties", n_rows=100))[0]
-    masks, seeds = np.arange(1, 64), np.arange(2)
-    alone = [engine.tally(model, fold, mask[None], seeds).counts[0] for mask in masks]
-    assert np.array_equal(engine.tally(model, fold, masks, seeds).counts, alone)
+    prepared, every = engine_of(model, fold, scoring, (0, 1)), subsets_of(range(1, 64), 6)
+    alone = [prepared.evaluate(subsets_of([mask], 6)).scores[0] for mask in range(1, 64)]
+    np.testing.assert_allclose(prepared.evaluate(every).scores, alone, rtol=1e-14)
 
     monkeypatch.setattr(node_table, "TABLE_BYTES", 40_000)
+    monkeypatch.setattr(dt, "BLOCK_CELLS", 1000)
     monkeypatch.setattr(rf, "VOTE_BYTES", 30_000)
-    cramped = engine.tally(model, fold, masks, seeds)
+    monkeypatch.setattr(rf, "SAMPLE_BYTES", 0)
+    cramped = engine_of(model, fold, scoring, (0, 1)).evaluate(every)
     assert cramped.proven.all()
-    assert np.array_equal(cramped.counts, alone)
+    np.testing.assert_allclose(cramped.scores, alone, rtol=1e-14)
 
 
 def test_a_tree_too_large_for_the_table_is_deferred(monkeypatch):
@@ -167,10 +238,12 @@ def test_a_tree_too_large_for_the_table_is_deferred(monkeypatch):
     ids=str,
 )
 def test_other_parameters_are_left_to_sklearn(model):
-    assert engine_for(model, folds_of(generated_table("plain"))[0]) is None
+    with pytest.raises(Uncovered, match=r"criterion|class_weight|max_|min_samples_leaf"):
+        engine_of(model, folds_of(generated_table("plain"))[0])
 
 
 @both_models
 @pytest.mark.parametrize("cell", [np.nan, np.inf, 1e39])
 def test_cells_that_float32_cannot_rank_are_left_to_sklearn(model, cell):
-    assert engine_for(model, fold_of([[cell], [1], [2]], [0, 1, 0], 1)) is None
+    with pytest.raises(Uncovered, match=r"missing cells|values up to"):
+        engine_of(model, fold_of([[cell], [1], [2]], [0, 1, 0], 1))

@@ -14,7 +14,6 @@ from fsl_duck.simd.lanes import WIDTH
 # scikit-learn never cuts between two float32 values that are no further apart than this.
 FEATURE_THRESHOLD = np.float32(1e-7)
 RAND_R_MAX = 2**31 - 1
-PARAMETERS = ("random_state", "max_depth", "max_features", "min_samples_split", "min_samples_leaf")
 
 # What the three fields of an entry can count.
 MAX_CELLS, MAX_CLASSES, MAX_ROWS = 2**32, 2**10, 2**22
@@ -23,7 +22,7 @@ _MAX_BINS = 2**25
 
 
 class Ranked(NamedTuple):
-    """The columns that some subset uses: training rows by class, then test rows by class.
+    """Columns of a fold: training rows by class, then test rows by class.
 
     `values[offsets[c] + ranks[row, c]]` is a cell, rounded to float32. A column is `blurred` if
     two of its distinct values lie within FEATURE_THRESHOLD, so that ranks alone do not say where
@@ -59,47 +58,57 @@ class Rows(NamedTuple):
     stop: int
 
 
-def can_replay(estimator: Any, fold: Fold) -> bool:
-    """Say whether scikit-learn would accept the fit, and the fold fits the kernels' integers."""
-    try:
-        estimator._validate_params()
-    except ValueError:
-        return False
+def fits_integers(fold: Fold) -> bool:
+    """Say whether a fold is within what the kernels' integers can count."""
     sides = fold.x_train, fold.x_test
     n_rows = sum(map(len, sides))
     return (
-        0 < fold.n_classes <= min(MAX_CLASSES, _MAX_BINS / max(n_rows, 1))
+        fold.n_classes <= min(MAX_CLASSES, _MAX_BINS / max(n_rows, 1))
         and n_rows * (fold.column_bits.size + 2 * WIDTH) < MAX_CELLS
         and all(0 < len(x) < MAX_ROWS for x in sides)
-        and all(np.abs(x).max(initial=0) <= np.finfo(np.float32).max for x in sides)
     )
 
 
-def by_class(labels: np.ndarray) -> np.ndarray:
+def _by_class(labels: np.ndarray) -> np.ndarray:
     """Return the order of one side's rows in `Ranked`."""
     return np.argsort(labels, kind="stable")
 
 
-def rank_columns(fold: Fold, masks: np.ndarray) -> Ranked:
-    used = fold.columns(int(np.bitwise_or.reduce(masks)))
+def rank_columns(fold: Fold) -> Ranked:
+    """Rank every column. The kernels take `some_columns` of the result."""
     sides = (fold.x_train, fold.y_train), (fold.x_test, fold.y_test)
-    cells = np.vstack([x[np.ix_(by_class(y), used)] for x, y in sides]).astype(np.float32)
-    levels, ranks = zip(*(np.unique(c, return_inverse=True) for c in cells.T), strict=True)
-    sizes = [level.size for level in levels]
-    blurred = np.array([(level[1:] <= level[:-1] + FEATURE_THRESHOLD).any() for level in levels])
-    # Rows are read two vectors at a time, so the last column is repeated to fill them.
-    padded = np.stack(ranks + ranks[-1:] * (-used.size % (2 * WIDTH)), axis=1)
+    columns = np.hstack([x.astype(np.float32)[_by_class(y)].T for x, y in sides]).copy()
+    order = columns.argsort()
+    rising = np.take_along_axis(columns, order, axis=1)
+    is_new = np.insert(rising[:, 1:] != rising[:, :-1], 0, True, axis=1)
+    is_close = rising[:, 1:] <= rising[:, :-1] + FEATURE_THRESHOLD
+    sizes, blurred = is_new.sum(axis=1), (is_new[:, 1:] & is_close).any(axis=1)
+    ranks = np.empty(columns.shape, np.uint16 if sizes.max() <= 2**16 else np.uint32)
+    np.put_along_axis(ranks, order, is_new.cumsum(axis=1) - 1, axis=1)
     return Ranked(
-        ranks=padded.astype(np.uint16 if max(sizes) <= 2**16 else np.uint32),
-        values=np.concatenate(levels).astype(np.float64),
-        offsets=np.cumsum([0, *sizes]).astype(np.uint32),
+        ranks=ranks.T,
+        values=rising[is_new].astype(np.float64),
+        offsets=np.insert(sizes.cumsum(), 0, 0).astype(np.uint32),
         blurred=blurred,
         blurred_columns=np.flatnonzero(blurred).astype(np.uint32),
-        bits=fold.column_bits[used].astype(np.int64),
-        most_ranks=max(sizes),
+        bits=fold.column_bits,
+        most_ranks=int(sizes.max()),
         n_train=fold.y_train.size,
         n_test=fold.y_test.size,
         n_classes=int(fold.n_classes),
+    )
+
+
+def some_columns(every: Ranked, columns: np.ndarray, bits: np.ndarray) -> Ranked:
+    # Rows are read two vectors at a time, so the last column is repeated to fill them.
+    padded = np.append(columns, columns[-1:].repeat(-columns.size % (2 * WIDTH)))
+    return every._replace(
+        ranks=every.ranks[:, padded].copy(),
+        offsets=every.offsets[columns],
+        blurred=every.blurred[columns],
+        blurred_columns=np.flatnonzero(every.blurred[columns]).astype(np.uint32),
+        bits=bits.astype(np.int64),
+        most_ranks=int((every.offsets[columns + 1] - every.offsets[columns]).max()),
     )
 
 
@@ -132,19 +141,22 @@ def first_state(random: np.random.RandomState) -> int:
     return max(int(random.randint(RAND_R_MAX)), 1)
 
 
-def root_entries(data: Ranked, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Pack each test row, and each training row that has weight, into one integer.
+class Sampler:
+    """Makes the root of a tree: each test row, and each training row that has weight, packed.
 
     An entry holds the row's first cell in `ranks`, its class, and its weight or, for a test row,
-    its number. The arguments are in the order of `ranks`.
+    its number in the fold. In a root the place of the cell has the row, which suits any columns.
     """
-    rows = np.flatnonzero(np.concatenate([weights, np.ones(data.n_test)]))
-    numbers = np.concatenate([weights, np.arange(data.n_test)])
-    return numbers[rows] << 42 | labels[rows] << 32 | rows * data.ranks.shape[1]
 
+    def __init__(self, fold: Fold) -> None:
+        self.train, tests = _by_class(fold.y_train), _by_class(fold.y_test)
+        labels = np.concatenate([fold.y_train[self.train], fold.y_test[tests]]).astype(np.int64)
+        rows = labels << 32 | np.arange(labels.size)
+        self.rows, self.tests = rows[: self.train.size], rows[self.train.size :] | tests << 42
 
-def sorted_labels(fold: Fold) -> np.ndarray:
-    return np.concatenate([np.sort(fold.y_train), np.sort(fold.y_test)]).astype(np.int64)
+    def entries(self, weights: np.ndarray) -> np.ndarray:
+        weights = weights[self.train]
+        return np.concatenate([(self.rows | weights << 42)[weights > 0], self.tests])
 
 
 @inlined

@@ -66,12 +66,15 @@ def installed_rounding() -> int | None:
     stumps = (
         DecisionTreeClassifier(max_depth=1, random_state=0).fit(x, y, tie.ravel()) for tie in TIES
     )
-    chosen = [int(stump.tree_.threshold[0]) for stump in stumps]
-    return next((each for each in ROUNDINGS if preferred_cuts(each) == chosen), None)
+    return rounding_that_prefers([int(stump.tree_.threshold[0]) for stump in stumps])
 
 
-def preferred_cuts(rounding: int) -> list[int]:
+def rounding_that_prefers(cuts: list[int]) -> int | None:
     left = TIES.cumsum(axis=1)[:, :2]
     right = TIES.sum(axis=1, keepdims=True) - left
-    sums = (part.sum(axis=2) for side in (left, right) for part in (side, side**2))
-    return cut_scores(*sums, Criterion(1, rounding)).argmax(axis=1).tolist()
+    sums = [part.sum(axis=2) for side in (left, right) for part in (side, side**2)]
+    for rounding in ROUNDINGS:
+        scores = cut_scores(sums[0], sums[1], sums[2], sums[3], Criterion(1, rounding))
+        if scores.argmax(axis=1).tolist() == cuts:
+            return rounding
+    return None

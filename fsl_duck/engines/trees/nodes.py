@@ -11,6 +11,7 @@ from fsl_duck.engines.trees.data import (
     Rows,
     cell_of,
     label_of,
+    number_of,
     weight_of,
 )
 from fsl_duck.engines.trees.gini import NO_CUT
@@ -60,6 +61,28 @@ def class_run(entries: Pointer, start: int, stop: int) -> tuple[int, int]:
             return at, weight
         weight += weight_of(entries[at])
     return stop, weight
+
+
+@inlined
+def add_shares(
+    entries: Pointer, rows: Rows, values: Pointer, n_test: int, output_of: np.ndarray | None
+) -> None:
+    """Add each class's share of a leaf's weight to `values[class, row]` for its test rows.
+
+    If `output_of` is given, it maps classes to rows of `values`, or to a negative number.
+    """
+    total, start = 0, rows.start
+    for at in span(rows.start, rows.tests):
+        total += weight_of(entries[at])
+    while start < rows.tests:
+        stop, weight = class_run(entries, start, rows.tests)
+        output = (
+            label_of(entries[start]) if output_of is None else output_of[label_of(entries[start])]
+        )
+        if output >= 0:
+            for at in span(rows.tests, rows.stop):
+                values[output * n_test + number_of(entries[at])] += weight / total
+        start = stop
 
 
 @inlined

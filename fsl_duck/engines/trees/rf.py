@@ -10,25 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.engines import Tallies, count_predictions, only_changes
+from fsl_duck.engines.base import CLASSES, blocks
 from fsl_duck.engines.trees.cuts import DOUBTFUL
 from fsl_duck.engines.trees.data import (
-    PARAMETERS,
     RAND_R_MAX,
     Ranked,
     Rows,
-    by_class,
-    can_replay,
+    Sampler,
     first_state,
     label_of,
     list_columns,
     number_of,
-    rank_columns,
-    root_entries,
-    sorted_labels,
-    weight_of,
 )
-from fsl_duck.engines.trees.nodes import NO_COLUMN, class_run, divide, is_leaf, is_pure
+from fsl_duck.engines.trees.engine import TreeEngine
+from fsl_duck.engines.trees.nodes import NO_COLUMN, add_shares, divide, is_leaf, is_pure
 from fsl_duck.engines.trees.table import (
     UNLISTED,
     Table,
@@ -40,10 +35,12 @@ from fsl_duck.engines.trees.table import (
     survey_node,
     table_for,
 )
-from fsl_duck.simd.compiling import Pointer, inlined, kernel, pointer, signed, span
+from fsl_duck.metrics import Metric
+from fsl_duck.simd.compiling import inlined, kernel, pointer, signed, span
 
-CHUNK = 16384
 VOTE_BYTES = 2**28
+# The bootstrap samples are kept between calls if they take no more than this.
+SAMPLE_BYTES = 2**22
 # Listing a branch costs about as much as growing it, so it waits until this many fits have passed.
 _PATIENCE = 2
 
@@ -63,76 +60,67 @@ class Ballot(NamedTuple):
     majority: float
 
 
-def covers(estimator: Any, fold: Fold) -> bool:
-    return (
-        only_changes(estimator, *PARAMETERS, "n_estimators", "bootstrap")
-        and can_replay(estimator, fold)
+class Forests(TreeEngine):
+    name = "rf"
+    parameters = (*TreeEngine.parameters, "n_estimators", "bootstrap")
+
+    def __init__(self, estimator: Any, fold: Fold, metric: Metric, seeds: np.ndarray) -> None:
+        super().__init__(estimator, fold, metric, seeds)
         # The kernels measure a side by its weight, and scikit-learn by its distinct rows.
-        and (repr(estimator.min_samples_leaf) == "1" or not estimator.bootstrap)
-    )
+        self.require(
+            repr(estimator.min_samples_leaf) == "1" or not estimator.bootstrap,
+            "min_samples_leaf",
+            "1, or any value without the bootstrap",
+        )
+        self.sampler, self.n_trees = Sampler(fold), estimator.n_estimators
+        self.kept_samples: list[list[tuple[np.ndarray, int]]] = []
+        if 8 * len(self.ranked.ranks) * self.n_trees * seeds.size <= SAMPLE_BYTES:
+            self.kept_samples = [list(self._samples(seed)) for seed in seeds]
+
+    def score_ranked(self, data: Ranked, masks: np.ndarray) -> np.ndarray:
+        table = table_for(self.estimator, data, masks.size, scratch_copies=data.n_train + 2)
+        stack = np.empty((data.n_train + 2, 6), np.int32)
+        scores, proven = np.empty((masks.size, self.seeds.size)), np.ones(masks.size, bool)
+        step = max(VOTE_BYTES // (8 * (data.n_classes + 2) * data.n_test), 1)
+        for start in range(0, masks.size, step):
+            batch = slice(start, start + step)
+            for run, seed in enumerate(self.seeds):
+                ballot = self._empty_ballot(data, masks[batch].size)
+                for root, state in (
+                    self.kept_samples[run] if self.kept_samples else self._samples(seed)
+                ):
+                    _vote_all(table, root, masks[batch], state, stack, ballot, proven[batch])
+                for block in blocks(len(ballot.votes), ballot.votes[0].size, least=1):
+                    scores[batch, run][block] = self._grade(ballot.votes[block])
+                del ballot
+        return np.where(proven[:, None], scores, np.nan)
+
+    def _empty_ballot(self, data: Ranked, n_subsets: int) -> Ballot:
+        return Ballot(
+            votes=np.zeros((n_subsets, data.n_classes + 1, data.n_test)),
+            undecided=np.ones((n_subsets, data.n_test), np.uint8),
+            verdicts=np.zeros(data.n_test, np.uint16),
+            # The margin is far above any rounding of the sums. Probabilities need every vote.
+            majority=self.n_trees * 0.500001 if self.metric.need in CLASSES else np.inf,
+        )
+
+    def _grade(self, votes: np.ndarray) -> np.ndarray:
+        if self.metric.need in CLASSES:
+            # scikit-learn compares means, and dividing can make a tie of two sums that differ.
+            return self.grader.labels((votes[:, :-1] / self.n_trees).argmax(axis=1))
+        return self.grader.probabilities(votes.take(self.grader.truth.seen, axis=1) / self.n_trees)
+
+    def _samples(self, seed: int) -> Iterator[tuple[np.ndarray, int]]:
+        """Yield each tree's root entries and the first state of its generator."""
+        size, random = self.fold.y_train.size, np.random.RandomState(seed)
+        for tree_seed in random.randint(RAND_R_MAX, size=self.n_trees):
+            random.seed(tree_seed)
+            drawn = random.randint(0, size, size) if self.estimator.bootstrap else np.arange(size)
+            random.seed(tree_seed)
+            yield self.sampler.entries(np.bincount(drawn, minlength=size)), first_state(random)
 
 
-def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
-    data, masks = rank_columns(fold, masks), np.ascontiguousarray(masks)
-    table = table_for(estimator, data, masks.size, scratch_copies=data.n_train + 2)
-    stack = np.empty((data.n_train + 2, 6), np.int32)
-    sorted_fold = fold._replace(y_test=np.sort(fold.y_test))
-    counts = np.zeros((masks.size, seeds.size, 2, fold.n_classes), np.int32)
-    proven = np.ones(masks.size, bool)
-    step = max(VOTE_BYTES // (8 * (fold.n_classes + 4) * data.n_test), 1)
-    for start in range(0, masks.size, step):
-        batch = slice(start, start + step)
-        for run, seed in enumerate(seeds):
-            ballot = _empty_ballot(data, masks[batch].size, estimator.n_estimators)
-            for root, state in _samples(estimator, fold, data, seed):
-                _vote_all(table, root, masks[batch], state, stack, ballot, proven[batch])
-            counts[batch, run] = count_predictions(
-                sorted_fold, _winners(ballot, estimator.n_estimators)
-            )
-            del ballot
-    return Tallies(counts, proven)
-
-
-def _empty_ballot(data: Ranked, n_subsets: int, n_trees: int) -> Ballot:
-    return Ballot(
-        votes=np.zeros((n_subsets, data.n_classes + 1, data.n_test)),
-        undecided=np.ones((n_subsets, data.n_test), np.uint8),
-        verdicts=np.zeros(data.n_test, np.uint16),
-        # The margin is far above any rounding of the sums.
-        majority=n_trees * 0.500001,
-    )
-
-
-def _winners(ballot: Ballot, n_trees: int) -> np.ndarray:
-    # scikit-learn compares means, and dividing can make a tie of two sums that differ.
-    return np.array([(votes[:-1] / n_trees).argmax(axis=0) for votes in ballot.votes])
-
-
-def _samples(
-    estimator: Any, fold: Fold, data: Ranked, seed: int
-) -> Iterator[tuple[np.ndarray, int]]:
-    """Yield each tree's root entries and the first state of its generator."""
-    order, labels, size = by_class(fold.y_train), sorted_labels(fold), data.n_train
-    random = np.random.RandomState(seed)
-    for tree_seed in random.randint(RAND_R_MAX, size=estimator.n_estimators):
-        random.seed(tree_seed)
-        drawn = random.randint(0, size, size) if estimator.bootstrap else order
-        weights = np.bincount(drawn, minlength=size)[order]
-        random.seed(tree_seed)
-        yield root_entries(data, labels, weights), first_state(random)
-
-
-@inlined
-def _vote_by_shares(entries: Pointer, rows: Rows, ballot: Ballot, subset: int) -> None:
-    total, start = 0, rows.start
-    for at in span(rows.start, rows.tests):
-        total += weight_of(entries[at])
-    while start < rows.tests:
-        stop, weight = class_run(entries, start, rows.tests)
-        votes = ballot.votes[subset, label_of(entries[start])]
-        for at in span(rows.tests, rows.stop):
-            votes[number_of(entries[at])] += weight / total
-        start = stop
+ENGINE = Forests
 
 
 @inlined
@@ -141,7 +129,7 @@ def _vote(table: Table, rows: Rows, ballot: Ballot, subset: int) -> int:
     entries, reached = pointer(table.entries, 0), 0
     label = label_of(entries[rows.start])
     if not is_pure(entries, rows) and rows.stop > rows.tests:
-        _vote_by_shares(entries, rows, ballot, subset)
+        add_shares(entries, rows, pointer(ballot.votes[subset], 0), table.data.n_test, None)
         label = table.data.n_classes
     for at in span(rows.tests, rows.stop):
         ballot.verdicts[number_of(entries[at])] = label

@@ -44,7 +44,7 @@ _NODE = np.dtype(
 )
 # While `left` is UNLISTED, `right` is free to count the fits that wanted the cut.
 _EDGE = np.dtype([("left", "i4"), ("right", "i4")])
-_USED = np.dtype([(name, "i8") for name in ("inner", "leaves", "entries")])
+_USED = np.dtype([(name, "i8") for name in ("inner", "leaves", "entries", "top")])
 
 
 class Table(NamedTuple):
@@ -57,6 +57,7 @@ class Table(NamedTuple):
 
     A table that `merges_leaves` keeps one leaf for each class and outcome, found through
     `latest_leaves`. That is enough to count predictions, and so few leaves stay in the cache.
+    Any table merges the leaves that have no test row.
     """
 
     data: Ranked
@@ -110,6 +111,11 @@ def table_for(
         np.zeros(width + 1, np.uint32),
         merges_leaves,
     )
+
+
+def empty(table: Table) -> None:
+    """Have the table `restart` before its next fit."""
+    table.used["top"] = UNLISTED
 
 
 @inlined
@@ -207,7 +213,7 @@ def _leaf_of(table: Table, rows: Rows) -> int:
     """Return a new leaf or, if the table merges leaves, an earlier one that counts the same."""
     label, outcome = _outcome(pointer(table.entries, 0), rows)
     used = table.used[0]
-    if table.merges_leaves:
+    if table.merges_leaves | (rows.tests == rows.stop):
         slot = (outcome % 8191 * table.data.n_classes + label) % _LEAF_SLOTS
         node = -signed(table.latest_leaves[slot])
         record = table.nodes[node]
@@ -249,8 +255,9 @@ def restart(table: Table, root: np.ndarray) -> int:
     used = table.used[0]
     used["inner"], used["leaves"], used["entries"] = _SPARE_ROWS, 0, table.reserved
     for at in span(0, root.size):
-        table.entries[at] = root[at]
-    return _node_of(table, Rows(0, root.size - table.data.n_test, root.size))
+        table.entries[at] = root[at] + cell_of(root[at]) * (table.data.ranks.shape[1] - 1)
+    used["top"] = _node_of(table, Rows(0, root.size - table.data.n_test, root.size))
+    return used["top"]
 
 
 @inlined

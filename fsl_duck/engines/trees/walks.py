@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fsl_duck.engines.trees.cuts import DOUBTFUL
-from fsl_duck.engines.trees.data import list_columns
+from fsl_duck.engines.trees.data import list_columns, number_of
 from fsl_duck.engines.trees.instructions import prefetch
 from fsl_duck.engines.trees.lockstep import (
     UNCUTTABLE,
     draw_together,
     grade_columns,
 )
-from fsl_duck.engines.trees.nodes import NO_COLUMN, UNGRADED
+from fsl_duck.engines.trees.nodes import NO_COLUMN, UNGRADED, add_shares, is_pure
 from fsl_duck.engines.trees.table import (
     UNLISTED,
     Table,
@@ -38,6 +38,7 @@ from fsl_duck.simd.compiling import (
 )
 
 WAITING, COUNTED, DEFERRED = 0, 1, 2
+UNWANTED = -1
 
 # A fit stands at `node` and cuts it at `column` into `left` and `right`. It has `pending` nodes on
 # its stack, has noted `n_leaves`, and is over when no test row is `unpredicted`.
@@ -55,12 +56,16 @@ WALK = np.dtype(
 class Fits(NamedTuple):
     """Every subset under every seed, numbered with the seeds varying fastest.
 
-    `outcomes[fit, c]` sums the outcomes of a fit's leaves that predict class c.
+    `outcomes[fit, c]` sums the outcomes of a fit's leaves that predict class c. If it has no
+    columns, `values[fit, output_of[c], row]` gets the probability of class c instead, unless that
+    is UNWANTED. If `output_of` is empty too, `values[fit, 0, row]` gets the predicted class.
     """
 
     masks: np.ndarray
     states: np.ndarray
     outcomes: np.ndarray
+    values: np.ndarray
+    output_of: np.ndarray
     status: np.ndarray
 
 
@@ -128,11 +133,32 @@ def _choose_alone(table: Table, walk: np.void) -> None:
 
 
 @inlined
+def _predict(table: Table, fits: Fits, leaf: int, values: Pointer) -> None:
+    entries, rows, label = (
+        pointer(table.entries, 0),
+        rows_at(table, leaf),
+        table.nodes[leaf]["label"],
+    )
+    output, value = 0, float(label)
+    if fits.output_of.size:
+        if not is_pure(entries, rows):
+            add_shares(entries, rows, values, table.data.n_test, fits.output_of)
+            return
+        output, value = max(fits.output_of[label], 0), 1.0 * (fits.output_of[label] != UNWANTED)
+    for at in span(rows.tests, rows.stop):
+        values[output * table.data.n_test + number_of(entries[at])] = value
+
+
+@inlined
 def _count(table: Table, fits: Fits, fit: int, leaves: Pointer, n_leaves: int) -> None:
-    outcomes = pointer(fits.outcomes, fit * table.data.n_classes)
-    for at in span(0, n_leaves):
-        leaf = table.nodes[leaves[at]]
-        outcomes[leaf["label"]] += leaf["outcome"]
+    if table.merges_leaves:
+        outcomes = pointer(fits.outcomes, fit * table.data.n_classes)
+        for at in span(0, n_leaves):
+            leaf = table.nodes[leaves[at]]
+            outcomes[leaf["label"]] += leaf["outcome"]
+    else:
+        for at in span(0, n_leaves):
+            _predict(table, fits, signed(leaves[at]), pointer(fits.values[fit], 0))
     fits.status[fit] = COUNTED
 
 
@@ -191,11 +217,13 @@ def fit_until_full(
     crew: Crew,
     lockstep: np.ndarray | None,
 ) -> None:
-    """Empty the table and fit the queue in order, until that is done or the table is full.
+    """Fit the queue in order, until that is done or the table is full.
 
     `lockstep` holds one zeroed record of DRAWS, or is None for a crew of one that draws alone.
     """
-    top, walks, begun = restart(table, root), crew.walks, 0
+    top, walks, begun = table.used[0]["top"], crew.walks, 0
+    if top == UNLISTED:
+        top = restart(table, root)
     if top < 0:
         crew.leaves[0, 0] = top
         for fit in queue:

@@ -1,0 +1,67 @@
+"""What the engines for trees and forests prepare once a fold."""
+
+from typing import Any
+
+import numpy as np
+
+from fsl_duck.data.encoding import Fold
+from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, fold_of
+from fsl_duck.engines.trees.data import Ranked, fits_integers, rank_columns, some_columns
+from fsl_duck.engines.trees.gini import installed_rounding
+from fsl_duck.metrics import Metric
+from fsl_duck.subsets import Subsets
+
+
+def require_valid_parameters(estimator: Any) -> None:
+    try:
+        estimator._validate_params()
+    except ValueError as error:
+        raise Uncovered(str(error)) from error
+
+
+def unknown_arithmetic(model: str) -> Uncovered:
+    return Uncovered(
+        f"This build of scikit-learn computes {model} in a way that the engine does not know. "
+        "Upgrade fsl-duck, or install scikit-learn 1.9 or 1.10 with pip."
+    )
+
+
+class TreeEngine(Engine):
+    """An engine that ranks the fold's columns once. A subclass defines `score_ranked`."""
+
+    needs = CLASSES_AND_VALUES
+    chunk = 16384
+    parameters: tuple[str, ...] = (
+        *("random_state", "max_depth", "max_features"),
+        *("min_samples_split", "min_samples_leaf"),
+    )
+
+    def __init__(self, estimator: Any, fold: Fold, metric: Metric, seeds: np.ndarray) -> None:
+        super().__init__(estimator, fold, metric, seeds)
+        self.only_changes(*self.parameters)
+        require_valid_parameters(estimator)
+        self.require_values_within(float(np.finfo(np.float32).max))
+        if not fits_integers(fold):
+            raise Uncovered(
+                f"The table is too large for the engine for {self.model}. "
+                "Use fewer rows, columns or classes."
+            )
+        if installed_rounding() is None:
+            raise unknown_arithmetic(self.model)
+        self.ranked = rank_columns(fold)
+
+    def score(self, subsets: Subsets) -> np.ndarray:
+        scores = np.empty((len(subsets), self.seeds.size))
+        # A fold whose one row is its columns' numbers tells which of them a batch has.
+        numbers = np.arange(self.fold.column_bits.size)[None]
+        numbered = self.fold._replace(x_train=numbers, x_test=numbers)
+        for batch in subsets.batches():
+            part = fold_of(numbered, batch, subsets.n_features)
+            used = part.columns(int(np.bitwise_or.reduce(batch.masks)))
+            data = some_columns(self.ranked, part.x_train[0, used], part.column_bits[used])
+            scores[batch.places] = self.score_ranked(data, np.array(batch.masks))
+        return scores
+
+    def score_ranked(self, data: Ranked, masks: np.ndarray) -> np.ndarray:
+        """Return scores by mask and run, given the columns that some of the masks select."""
+        raise NotImplementedError
