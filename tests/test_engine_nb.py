@@ -1,14 +1,35 @@
+import sys
+
 import numpy as np
 import pytest
-from engine_checks import check_engine, folds_of
+from engine_checks import (
+    BINARY_SCORERS,
+    MULTICLASS_SCORERS,
+    check_engine,
+    engine_of,
+    folds_of,
+    weighted,
+)
 from generated import TRAITS, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from sklearn.naive_bayes import GaussianNB
 
 from fsl_duck.data.encoding import ALWAYS, Fold
-from fsl_duck.engines import engine_for, nb
+from fsl_duck.engines import Uncovered, nb
+from fsl_duck.engines.columns import ColumnIndex
 from fsl_duck.engines.lattice import UNFINISHED, plan_walk, total_over_columns
+from fsl_duck.engines.nb import exact
+from fsl_duck.engines.nb.moments import moments_of
+from fsl_duck.subsets import space_of, subsets_of
+
+
+@pytest.fixture(autouse=True, scope="module")
+def even_few_subsets_walk():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(nb, "SHORTEST_WALK", 1)
+        yield
 
 
 def fold_of(x_train, y_train, x_test, y_test):
@@ -46,7 +67,7 @@ def test_classes_that_some_subsets_cannot_tell_apart_need_no_replay(monkeypatch,
     x[30:, 4] -= 1
     fold = fold_of(x, np.arange(40) // 10, rng.normal(size=(60, 5)), np.arange(60) % 4)
     fold.column_bits[4] = last_bit
-    monkeypatch.delattr(nb, "_winners_in_order")
+    monkeypatch.delattr(nb.NaiveBayes, "_exactly")
     masks = [mask for mask in range(2 ** (fold.column_bits.max() + 1)) if mask.bit_count() > 1]
     assert check_engine(GaussianNB(), fold, masks) == 1
 
@@ -100,21 +121,100 @@ def test_any_magnitudes_match_sklearn(seed, n_rows, n_levels, scales, shift):
 
 
 def test_clear_winners_need_no_second_look(monkeypatch):
-    monkeypatch.delattr(nb, "_winners_in_order")
+    monkeypatch.delattr(nb.NaiveBayes, "_exactly")
     masks = [mask for mask in range(64) if mask.bit_count() > 1]
     assert check_engine(GaussianNB(), folds_of(generated_table("plain"))[2], masks) == 1
 
 
-@pytest.mark.parametrize("params", [{"priors": [0.2, 0.3, 0.5]}, {"var_smoothing": -1}])
-def test_other_parameters_are_not_covered(params):
-    assert engine_for(GaussianNB(**params), folds_of(generated_table("plain"))[0]) is None
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("trait", ["plain", "ties", "duplicates", "nominal"])
+def test_ranking_and_probability_scores_match_sklearn(trait, n_classes):
+    fold = folds_of(generated_table(trait, n_classes=n_classes))[0]
+    scorers = BINARY_SCORERS if n_classes == 2 else MULTICLASS_SCORERS
+    masks = [1, 2, 3, 12, 33, 63]
+    assert check_engine(GaussianNB(), fold, masks, scoring=scorers, positive=n_classes - 2) == 1
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 1e200])
-def test_values_that_could_overflow_are_not_covered(value):
+@given(
+    seed=st.integers(0, 10**6),
+    width=st.integers(1, 20) | st.integers(120, 700),
+    n_classes=st.sampled_from([2, 3, 11]),
+    n_rows=st.integers(1, 20),
+)
+def test_probabilities_match_to_the_last_bit(seed, width, n_classes, n_rows):
+    rng = np.random.default_rng(seed)
+    x, y = np.round(rng.normal(size=(60, width)) ** 3, 1), np.arange(60) % n_classes
+    x[y == 1] = x[y == seed % 2][: np.sum(y == 1)]
+    model = exact.ExactModel(moments_of(x, y, alone=width == 1), x[:n_rows] * 2, 1e-9)
+    outputs = np.arange(n_classes)[n_classes == 2 :]
+    found = exact.probabilities(model.joint(np.arange(width), np.array([0, width])), outputs)
+    expected = GaussianNB().fit(x, y).predict_proba(x[:n_rows] * 2)
+    assert found[0].T.tolist() == expected[:, outputs].tolist()
+
+
+def wide_fold(trait, kept=0):
+    table = generated_table(trait, n_rows=50, n_columns=70, n_classes=2)
+    table.values[:, 4:-1] *= 10 ** np.random.default_rng(0).uniform(-2, 3, 65)
+    return folds_of(table, bits=np.maximum(np.arange(70) - kept, ALWAYS))[0]
+
+
+@pytest.mark.parametrize("scoring", ["matthews_corrcoef", "roc_auc", "average_precision"])
+@pytest.mark.parametrize(("trait", "kept"), [("plain", 0), ("ties", 2), ("nominal", 0)])
+def test_wide_tables_match_sklearn(trait, kept, scoring):
+    fold, space = wide_fold(trait, kept), space_of(70 - kept, 1, 3)
+    subsets = space.subsets(np.arange(1, 5000))
+    engine = engine_of(GaussianNB(), fold, scoring, positive=kept // 2)
+    exactly = engine._exactly(subsets, np.arange(len(subsets)))
+    np.testing.assert_allclose(engine.evaluate(subsets).scores[:, 0], exactly, rtol=0, atol=1e-12)
+    assert np.isfinite(engine._screened(subsets)).mean() > 0.2
+    few = space.subsets(np.arange(1, 5000, 999))
+    assert check_engine(GaussianNB(), fold, few, scoring=scoring, positive=kept // 2) == 1
+
+
+def test_a_search_on_a_wide_table_of_many_classes_matches_sklearn():
+    fold = folds_of(generated_table("nominal", n_columns=70))[0]
+    masks = [2**69, 2**70 - 1, 2**64 + 5]
+    assert check_engine(GaussianNB(), fold, masks, scoring=["accuracy", "roc_auc_ovr"]) == 1
+
+
+def test_columns_come_in_the_folds_order_with_bundles_and_kept_ones():
+    fold = fold_of(np.zeros((1, 8)), [0], np.zeros((1, 8)), [0])
+    fold = fold._replace(column_bits=np.array([2, 2, ALWAYS, 0, 1, 0, ALWAYS, 2]))
+    index, members = ColumnIndex(fold.column_bits), subsets_of(range(8), 3).members
+    columns, bounds = index.of(members, index.widths(members))
+    found = [each.tolist() for each in np.split(columns, bounds[1:-1])]
+    assert found == [fold.columns(mask).tolist() for mask in range(8)]
+
+
+@pytest.mark.parametrize(("name", "value"), [("priors", [0.2, 0.3, 0.5]), ("var_smoothing", -1)])
+def test_other_parameters_are_named_as_not_covered(name, value):
+    with pytest.raises(Uncovered, match=f"does not cover {name}=.*It covers"):
+        engine_of(GaussianNB(**{name: value}), folds_of(generated_table("plain"))[0])
+
+
+@pytest.mark.parametrize(
+    ("value", "remedy"), [(np.nan, "Imputer"), (np.inf, "scale"), (1e200, "scale")]
+)
+def test_values_that_could_overflow_are_not_covered(value, remedy):
     fold = folds_of(generated_table("plain"))[0]
     fold.x_test[0, 0] = value
-    assert engine_for(GaussianNB(), fold) is None
+    with pytest.raises(Uncovered, match=remedy):
+        engine_of(GaussianNB(), fold)
+
+
+def test_weights_are_refused():
+    with pytest.raises(Uncovered, match="--weights"):
+        engine_of(GaussianNB(), weighted(folds_of(generated_table("plain"))[0]))
+
+
+def test_an_engine_that_cannot_be_imported_or_compiled_says_why(monkeypatch):
+    fold = folds_of(generated_table("plain"))[0]
+    monkeypatch.setattr(nb.NaiveBayes, "score", lambda *_: njit(lambda: object())())
+    with pytest.raises(Uncovered, match=r"^[^\n]*cannot be compiled here \(TypingError[^\n]*$"):
+        engine_of(GaussianNB(), fold).evaluate(subsets_of([1], 6))
+    monkeypatch.setitem(sys.modules, nb.__name__, None)
+    with pytest.raises(Uncovered, match=r"cannot be imported here \(ModuleNotFoundError"):
+        engine_of(GaussianNB(), fold)
 
 
 @given(st.sets(st.integers(0, 40) | st.integers(0, 2**62 - 1), min_size=1))

@@ -14,7 +14,7 @@ from fsl_duck.engines.adapter import Adapter
 from fsl_duck.engines.adapter import Tallies as Tallies
 from fsl_duck.engines.adapter import count_predictions as count_predictions
 from fsl_duck.engines.adapter import only_changes as only_changes
-from fsl_duck.engines.base import Engine, Scores, Uncovered, broken
+from fsl_duck.engines.base import Engine, Scores, Uncovered, broken, compiling
 from fsl_duck.metrics import HITS as HITS
 from fsl_duck.metrics import PREDICTED as PREDICTED
 from fsl_duck.metrics import Metric, Need
@@ -34,6 +34,7 @@ _MODULES = {
     "LogisticRegression": "lr",
     "LinearRegression": "gram",
     "Ridge": "gram",
+    "RidgeClassifier": "gram",
     "LinearDiscriminantAnalysis": "gram",
 }
 
@@ -64,7 +65,8 @@ def prepare(estimator: Any, fold: Fold, metric: Metric | None, seeds: np.ndarray
         raise broken(model, "imported", error) from error
     if not hasattr(module, "ENGINE"):
         return Adapter(module, estimator, fold, metric, seeds)
-    return module.ENGINE(estimator, fold, metric, seeds)
+    with compiling(model):
+        return module.ENGINE(estimator, fold, metric, seeds)
 
 
 def engine_for(estimator: Any, fold: Fold) -> Any:

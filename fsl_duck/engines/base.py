@@ -1,6 +1,8 @@
 """What an engine is: one estimator and one metric, prepared for one fold."""
 
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -117,21 +119,14 @@ class Engine:
         self.unconverged = 0
         found = np.full(len(subsets), np.nan)
         if self.grader.defined and len(subsets):
-            found = self._compile_and_score(subsets)
+            with compiling(self.model):
+                found = self.score(subsets)
         if found.ndim == 1:
             found = found[:, None]
         proven = ~np.isnan(found[:, 0] if found.shape[1] == 1 else found.sum(axis=1))
         if found.shape[1] != self.seeds.size:
             found = found.repeat(self.seeds.size, axis=1)
         return Scores(found, proven, self.unconverged)
-
-    def _compile_and_score(self, subsets: Subsets) -> np.ndarray:
-        from numba.core.errors import NumbaError
-
-        try:
-            return self.score(subsets)
-        except NumbaError as error:
-            raise broken(self.model, "compiled", error) from error
 
     def score(self, subsets: Subsets) -> np.ndarray:
         """Return float scores by subset, or by subset and run if seeds matter. NaN defers."""
@@ -154,10 +149,29 @@ class Engine:
 
 
 def broken(model: str, step: str, error: Exception) -> Uncovered:
-    cause = " ".join(str(error).split())[:200].rstrip(".")
+    uncolored = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    cause = " ".join(uncolored.split())[:200].rstrip(".")
     return Uncovered(
         f"The engine for {model} cannot be {step} here ({type(error).__name__}: {cause}). "
         "Upgrading or reinstalling fsl-duck and numba should bring it back."
+    )
+
+
+@contextmanager
+def compiling(model: str) -> Iterator[None]:
+    """Raise `Uncovered` if a kernel that is called for the first time cannot be compiled."""
+    from numba.core.errors import NumbaError
+
+    try:
+        yield
+    except NumbaError as error:
+        raise broken(model, "compiled", error) from error
+
+
+def outdated(model: str, libraries: str) -> Uncovered:
+    return Uncovered(
+        f"The installed {libraries} does not round as the engine for {model} expects. "
+        "Upgrading fsl-duck, or going back to older libraries, should bring it back."
     )
 
 

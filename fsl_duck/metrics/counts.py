@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.metrics.grading import Error, Grader, Truth, Twins, error_by_value, ratio
+from fsl_duck.metrics.grading import Error, Grader, Truth, Twins, as_blocks, error_by_block, ratio
 
 HITS, PREDICTED = 0, 1
 
@@ -112,16 +112,12 @@ class LabelGrader(Grader):
     def logits(
         self, values: np.ndarray, error: Error = 0.0, twins: Twins | None = None
     ) -> np.ndarray:
-        errors = error_by_value(error, values)
-        if values.shape[-2] == 1:
-            winners = (values[..., 0, :] > 0).view(np.int8)
-            sure = ((np.abs(values) > errors) | (errors == 0))[..., 0, :]
-        else:
-            winners = values.argmax(axis=-2)
-            floor = (values - errors).max(axis=-2, keepdims=True)
-            sure = ((values + errors >= floor).sum(axis=-2) == 1) | ~errors.any(axis=-2)
-        sure = sure & np.isfinite(values).all(axis=-2)
-        return self.labels(np.where(sure, self.truth.seen[winners], -1))
+        from fsl_duck.metrics.winners import pick_winners
+
+        blocks, n_rows = as_blocks(values), values.shape[-1]
+        labels, seen = np.empty((len(blocks), n_rows), np.int64), self.truth.seen.astype(np.int64)
+        pick_winners(blocks, error_by_block(error, values), seen, labels, np.empty((2, n_rows)))
+        return self.labels(labels.reshape(*values.shape[:-2], n_rows))
 
     def _of_labels(self, labels: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -131,6 +127,8 @@ class CountGrader(LabelGrader):
     def __init__(self, name: str, positive: int, truth: Truth) -> None:
         super().__init__(name, positive, truth)
         self._actual = truth.class_weights
+        # Of two classes, the score of every possible outcome, once many subsets have asked.
+        self._outcomes: np.ndarray | None = None
         several = np.count_nonzero(self._actual) > 1
         if name in BINARY:
             self.defined &= truth.n_classes == 2
@@ -140,6 +138,34 @@ class CountGrader(LabelGrader):
 
     def counts(self, counts: np.ndarray) -> np.ndarray:
         return self._proven(self._score(counts, lambda: counts[..., PREDICTED, :] + self._actual))
+
+    def counts_of_two(self, hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
+        """Score two classes by how many rows of the second, and of the first, got the second."""
+        first, n_rows = round(self._actual[0]), self.truth.y.size
+        if hits.size * 4 > (first + 1) * (n_rows - first + 1) or self._outcomes is not None:
+            if self._outcomes is None:
+                self._outcomes = self._of_two(*np.indices((n_rows - first + 1, first + 1))).ravel()
+            return self._outcomes[hits * (first + 1) + false_alarms]
+        return self._of_two(hits, false_alarms)
+
+    def _of_two(self, hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
+        alarms = hits + false_alarms
+        cells = [round(self._actual[0]) - false_alarms, hits, self.truth.y.size - alarms, alarms]
+        return self.counts(np.stack(cells, axis=-1).reshape(*hits.shape, 2, 2))
+
+    def logits(
+        self, values: np.ndarray, error: Error = 0.0, twins: Twins | None = None
+    ) -> np.ndarray:
+        from fsl_duck.metrics.winners import count_signs
+
+        y, weights, n_classes, _ = self.truth
+        if n_classes != 2 or weights is not None or values.shape[-2] != 1:
+            return super().logits(values, error)
+        blocks = as_blocks(values)
+        above, hits, doubts = found = np.empty((3, len(blocks)), np.int64)
+        count_signs(blocks, error_by_block(error, values), np.array(y, np.int64), found)
+        scores = np.where(doubts, np.nan, self.counts_of_two(hits, above - hits))
+        return scores.reshape(values.shape[:-2])
 
     def _of_labels(self, labels: np.ndarray) -> np.ndarray:
         y, weights, n_classes, _ = self.truth

@@ -6,8 +6,9 @@ that depends on the data, and one sweep then sums the areas.
 
 import numpy as np
 
-from fsl_duck.simd.compiling import allocating_kernel, inlined
+from fsl_duck.simd.compiling import inlined, kernel, pointer, span
 from fsl_duck.simd.lanes import WIDTH, Lanes, greater, lesser, load, spread, store, where
+from fsl_duck.simd.layout import aligned, padded
 from fsl_duck.simd.powers import ROUNDER, look_up
 
 _MOST_ROWS = 2**32
@@ -75,20 +76,13 @@ def sweep(
 
 
 @inlined
-def _is_settled(
-    values: np.ndarray,
-    rows: np.ndarray,
-    errors: np.ndarray,
-    keys: np.ndarray,
-    weights: np.ndarray,
-    is_precision: bool,
-    reach: np.ndarray,
-) -> bool:
+def _is_settled(ranked: tuple[np.ndarray, ...], is_precision: bool, reach: np.ndarray) -> bool:
     """Say whether one sorted lane's area holds wherever its values lie within their errors.
 
     Rows whose intervals overlap form a cluster. It is harmless if it is a sure tie, or if no order
     within it changes the area. `reach` is room for the highest that any later value may be.
     """
+    values, rows, errors, keys, weights = ranked
     n_rows, stride = len(values), errors.size > 1
     reach[n_rows] = -np.inf
     for at in range(n_rows - 1, -1, -1):
@@ -111,7 +105,6 @@ def _is_settled(
     return True
 
 
-@allocating_kernel
 def areas(
     values: np.ndarray,
     errors: np.ndarray,
@@ -121,38 +114,50 @@ def areas(
 ) -> np.ndarray:
     """Sum the areas of `values[subset, output, row]` over the outputs, or give NaN if in doubt.
 
-    The last two axes of `errors` may have length 1. `keys[subset, row]` may be empty.
+    The last two axes of `errors` may have length 1. `keys[subset, row]` may have no rows.
     """
-    n_subsets, n_outputs, n_rows = values.shape
-    scores, no_keys = np.zeros(n_subsets), np.empty(0, np.int64)
-    tile, rows = np.empty((n_rows, WIDTH)), np.empty((n_rows, WIDTH))
-    found, reach = np.empty((2, WIDTH)), np.empty(n_rows + 1)
+    scores, n_rows = np.zeros(padded(len(values))), values.shape[-1]
+    room = *aligned((2, n_rows, WIDTH)), np.empty(WIDTH), np.empty(n_rows + 1)
+    _add_areas(values, errors, keys, weights, is_precision, scores, room)
+    return scores[: len(values)]
+
+
+@inlined
+def _widest(errors: np.ndarray) -> float:
+    """Return the largest error, or infinity if one is NaN."""
+    widest = 0.0
+    for at in span(0, errors.size):
+        widest = max(widest, errors[at] if errors[at] >= 0 else np.inf)
+    return widest
+
+
+@kernel
+def _add_areas(
+    values: np.ndarray,
+    errors: np.ndarray,
+    keys: np.ndarray,
+    weights: np.ndarray,
+    is_precision: bool,
+    scores: np.ndarray,
+    room: tuple[np.ndarray, ...],
+) -> None:
+    (n_subsets, n_outputs, n_rows), (tile, rows, gaps, reach) = values.shape, room
     for start in range(0, n_subsets, WIDTH):
-        for output in range(n_outputs):
-            for lane in range(WIDTH):
-                source = values[min(start + lane, n_subsets - 1), output]
-                for row in range(n_rows):
+        for output in span(0, n_outputs):
+            for lane in span(0, WIDTH):
+                subset = min(start + lane, n_subsets - 1)
+                source = pointer(values, (subset * n_outputs + output) * n_rows)
+                for row in span(0, n_rows):
                     tile[row, lane] = source[row]
             sort_lanes(tile, rows)
             area, narrowest = sweep(tile, rows, weights[output], is_precision)
-            store(found, 0, area)
-            store(found, WIDTH, narrowest)
-            for lane in range(min(WIDTH, n_subsets - start)):
-                subset = start + lane
-                own = errors[subset, output if errors.shape[1] > 1 else 0]
-                widest, finite = 0.0, True
-                for error in own:
-                    widest, finite = max(widest, error), finite & (error < np.inf)
-                if finite and widest > 0 and found[1, lane] <= 2 * widest:
-                    twins = keys[subset] if keys.size else no_keys
-                    finite = _is_settled(
-                        tile[:, lane],
-                        rows[:, lane],
-                        own,
-                        twins,
-                        weights[output],
-                        is_precision,
-                        reach,
-                    )
-                scores[subset] += found[0, lane] if finite else np.nan
-    return scores
+            store(scores, start, load(scores, start) + area)
+            store(gaps, 0, narrowest)
+            for subset in span(start, min(start + WIDTH, n_subsets)):
+                lane, own = subset - start, errors[subset, min(output, errors.shape[1] - 1)]
+                widest = _widest(own)
+                if widest == np.inf:
+                    scores[subset] = np.nan
+                elif widest > 0 and gaps[lane] <= 2 * widest:
+                    ranked = tile[:, lane], rows[:, lane], own, keys[subset], weights[output]
+                    scores[subset] += 0.0 if _is_settled(ranked, is_precision, reach) else np.nan

@@ -122,8 +122,25 @@ class Grader:
 
     def _proven(self, scores: np.ndarray, bound: Error = 0.0, unit: Error = 1.0) -> np.ndarray:
         """Put NaN for the scores that are not finite, or whose bound is too wide for their unit."""
-        sure = np.isfinite(scores) & (bound <= TOLERANCE * unit) & self.defined
-        return np.where(sure, scores, np.nan)
+        scores, sure = np.asarray(scores, np.float64), np.isfinite(scores)
+        if not self.defined:
+            return np.full(scores.shape, np.nan)
+        if np.ndim(bound) or bound != 0:
+            sure &= bound <= TOLERANCE * unit
+        if not sure.all():
+            scores[~sure] = np.nan
+        return scores
+
+
+def as_blocks(values: np.ndarray) -> np.ndarray:
+    """Flatten the leading axes, into the one kind of array that kernels are compiled for."""
+    return np.require(values, np.float64, "CW").reshape(-1, *values.shape[-2:])
+
+
+def error_by_block(error: Error, values: np.ndarray) -> np.ndarray:
+    """Return the widest error of each block of `as_blocks`."""
+    errors = error_by_value(error, values).max(axis=(-1, -2))
+    return np.broadcast_to(errors, values.shape[:-2]).flatten()
 
 
 def error_by_value(error: Error, values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from fsl_duck.metrics.grading import EPSILON, Error, Grader, Truth, Twins, error_by_value
+from fsl_duck.metrics.grading import (
+    EPSILON,
+    Error,
+    Grader,
+    Truth,
+    Twins,
+    as_blocks,
+    error_by_block,
+    error_by_value,
+)
 
 LOG_LOSSES = ("neg_log_loss", "d2_log_loss_score")
 BRIER_SCORES = ("neg_brier_score", "d2_brier_score")
@@ -115,21 +124,49 @@ class LossGrader(ValueGrader):
             mix = self.place_weights[self.outputs, None] / self.place_weights.sum()
             self._baseline, _ = self._mean_loss(mix.repeat(truth.y.size, 1), np.zeros((1, 1)))
 
+    def logits(
+        self, values: np.ndarray, error: Error = 0.0, twins: Twins | None = None
+    ) -> np.ndarray:
+        if not (self.binary and self.defined and np.any(error)):
+            return super().logits(values, error)
+        # Unless a row is so badly wrong that scikit-learn's rounding shows, few steps will do.
+        blocks, errors = as_blocks(values), error_by_block(error, values)
+        with np.errstate(all="ignore"):
+            scores = self._scored(*self._loss_of_odds(blocks[:, 0], errors))
+        if (left := np.flatnonzero(np.isnan(scores))).size:
+            by_value = np.broadcast_to(error_by_value(error, values), values.shape)
+            scores[left] = super().logits(blocks[left], by_value.reshape(blocks.shape)[left])
+        return scores.reshape(values.shape[:-2])
+
+    def _loss_of_odds(self, logits: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, Error]:
+        """Neither loss changes faster than the logit does."""
+        inverse = logits * (1.0 - 2 * self.places)
+        np.exp(inverse, out=inverse)
+        inverse += 1
+        if self.name in LOG_LOSSES:
+            rounding = 4 * EPSILON * (inverse @ self.truth.shares)
+            return np.log(inverse, out=inverse) @ self.truth.shares, errors + rounding
+        misses = np.reciprocal(inverse, out=inverse)
+        misses -= 1
+        return np.square(misses, out=misses) @ self.truth.shares, errors
+
     def _of_outputs(
         self, values: np.ndarray, errors: np.ndarray, twins: Twins | None
     ) -> np.ndarray:
         loss, bound = self._mean_loss(values, errors)
         # scikit-learn refuses a probability above 1, and NaN in any class.
-        loss = np.where(values.max(axis=(-1, -2)) <= 1, loss, np.nan)
+        if not values.max(initial=0) <= 1:
+            loss = np.where(values.max(axis=(-1, -2)) <= 1, loss, np.nan)
+        return self._scored(loss, bound)
+
+    def _scored(self, loss: np.ndarray, bound: Error) -> np.ndarray:
         if self._baseline is None:
             return self._proven(-loss, bound)
         return self._proven(1 - loss / self._baseline, bound / self._baseline)
 
     def _log_loss(self, values: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, Error]:
         cells = ..., 0 if self.binary else self.places, np.arange(self.places.size)
-        own = values[cells]
-        if self.binary:
-            own = np.where(self._is_own[0], own, 1 - own)
+        own = np.abs(values[..., 0, :] - ~self._is_own[0]) if self.binary else values[cells]
         loss = -np.log(own.clip(EPSILON, 1 - EPSILON)) @ self.truth.shares
         if not errors.any():
             return loss, 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsl_duck.metrics.grading import Error, Truth, Twins, error_by_value
+from fsl_duck.metrics.grading import Error, Truth, Twins, as_blocks, error_by_value
 from fsl_duck.metrics.probabilities import ValueGrader
 
 ON_DECISIONS = ("roc_auc", "average_precision")
@@ -58,8 +58,8 @@ class RankingGrader(ValueGrader):
     ) -> np.ndarray:
         leading = values.shape[:-2]
         errors = np.broadcast_to(errors, leading + errors.shape[-2:])
-        values, errors = (_as_blocks(x) for x in (values, errors))
-        scores = self._areas(values, errors, np.empty((0, 0), np.int64))
+        values, errors = (as_blocks(x) for x in (values, errors))
+        scores = self._areas(values, errors, np.empty((len(values), 0), np.int64))
         if twins is not None and (again := np.flatnonzero(np.isnan(scores))).size:
             keys = twins(again // (len(values) // leading[0]))
             scores[again] = self._areas(values[again], errors[again], np.ascontiguousarray(keys))
@@ -69,8 +69,3 @@ class RankingGrader(ValueGrader):
         from fsl_duck.metrics.curves import areas
 
         return areas(values, errors, keys, self.weights, self.is_precision)
-
-
-def _as_blocks(x: np.ndarray) -> np.ndarray:
-    """Flatten the leading axes, into the one kind of array that the kernel is compiled for."""
-    return np.require(x, np.float64, "CW").reshape(-1, *x.shape[-2:])
