@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 
 from fsl_duck.data.table import Table
 from fsl_duck.scoring import discretization, uncertainty
-from fsl_duck.scoring.cfs import CfsObjective, cfs_landscape
 from fsl_duck.scoring.discretization import discretize
+from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.scoring.uncertainty import Uncertainty
 from fsl_duck.search.grouping import Grouping
+from fsl_duck.search.merit import CfsObjective
+from fsl_duck.subsets import space_of
 
 
 def entropy(items):
@@ -87,7 +90,7 @@ def test_a_column_is_cut_between_each_of_700_classes():
 @given(tables)
 def test_merit_matches_naive(table):
     codes, masks = naive_codes(table), np.arange(1, 64)
-    merits = cfs_landscape(table, masks)
+    merits = Scorer(table, Protocol("cfs")).fitness(masks)
     assert merits == pytest.approx([naive_merit(codes, table.y, mask) for mask in masks], abs=1e-9)
 
 
@@ -96,9 +99,11 @@ def test_an_updated_merit_is_exactly_the_fresh_one(trait, masks):
     table, features = generated_table(trait, n_columns=20), np.arange(20)
     objective = CfsObjective(Uncertainty.of(table))
     for mask in [*masks, 1]:
-        neighbors = cfs_landscape(table, mask ^ 1 << features)
+        neighbors = Scorer(table, Protocol("cfs")).fitness(mask ^ 1 << features)
         assert np.array_equal(objective.neighbor_fitness(mask, features), neighbors)
-    assert objective.fitness(masks) == cfs_landscape(table, np.array(masks)).tolist()
+    assert (
+        objective.fitness(masks) == Scorer(table, Protocol("cfs")).fitness(np.array(masks)).tolist()
+    )
 
 
 def test_su_is_exact_at_its_ends():
@@ -134,3 +139,12 @@ def test_groups_match_naive(trait, seed):
         expected = {x: naive_su(codes[p], codes[x]) for x in cover - set(covers)}
         assert p not in grouping.members(p)
         assert dict(grouping.members(p)) == pytest.approx(expected, abs=1e-9)
+
+
+def test_merits_of_a_wide_table_equal_the_searches():
+    table = generated_table("ties", n_columns=70)
+    space = space_of(70, 1, 3)
+    subsets = space.subsets(np.random.default_rng(0).choice(space.ranks, 300, replace=False))
+    masks = [subsets.mask(place) for place in range(len(subsets))]
+    found = Scorer(table, Protocol("cfs")).scores(subsets).fitness
+    assert found.tolist() == CfsObjective(Uncertainty.of(table)).fitness(masks)

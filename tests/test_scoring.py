@@ -29,6 +29,7 @@ from fsl_duck.scoring.identity import identify
 from fsl_duck.scoring.models import make_estimator
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.subsets.masks import mask_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 FIVE = StratifiedKFold(5)
@@ -78,7 +79,7 @@ def test_engines_and_the_scikit_learn_path_agree(trait):
         fast, plain = (
             Scorer(table, Protocol(model, runs=2, engine=e)) for e in ("auto", "sklearn")
         )
-        assert fast.engine() is not None
+        assert fast.slow_reason is None
         assert fast.fitness(masks).tolist() == plain.fitness(masks).tolist(), model
 
 
@@ -121,7 +122,7 @@ def test_engines_serve_scorers_that_need_only_counts(scoring):
     expected = cross_val_score(
         KNeighborsClassifier(), table.values[:, :2], table.y, cv=FIVE, scoring=scoring
     )
-    assert scorer.engine() is not None
+    assert scorer.slow_reason is None
     assert scorer.fitness(np.array([3])) == pytest.approx(expected.mean(), abs=1e-9)
 
 
@@ -217,7 +218,7 @@ def test_subsets_wider_than_a_mask():
     table = generated_table("plain", n_columns=150)
     rng = np.random.default_rng(0)
     subsets = [[3, added] for added in range(4, 150)] + [sorted(rng.choice(150, 90, replace=False))]
-    found = Scorer(table, Protocol("nb")).fitness_of(subsets)
+    found = Scorer(table, Protocol("nb")).fitness(list(map(mask_of, subsets)))
     for place in (0, 70, 145, 146):
         scores = cross_val_score(GaussianNB(), table.values[:, subsets[place]], table.y, cv=FIVE)
         assert found[place] == pytest.approx(scores.mean(), abs=1e-9)

@@ -1,10 +1,10 @@
 """The matrices that a model sees: cells filled, nominal columns one-hot, numbers maybe scaled."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.table import Table
+from fsl_duck.data.table import Levels, Table
 from fsl_duck.subsets.masks import membership
 
 ALWAYS = -1
@@ -50,46 +50,72 @@ def encode(
 
     `bits` gives the bit of each table column; by default, its position.
     """
-    values = prepared_values(table, train, scale, fill)
+    values = filled_values(table, train) if fill else table.values.copy()
+    if scale:
+        standardize(values, table.is_numeric, train, table.weights)
+    return fold_from(table, values, train, test, bits)
+
+
+def fold_from(
+    table: Table, values: np.ndarray, train: np.ndarray, test: np.ndarray, bits: np.ndarray | None
+) -> Fold:
+    """Build a fold from a table's prepared cells. A missing level is a block of zeros."""
     numeric = table.is_numeric
     widths = np.array([1 if levels is None else len(levels) for levels in table.levels], int)
     source = np.repeat(np.arange(widths.size), widths)
     level = np.arange(source.size) - (np.cumsum(widths) - widths)[source]
-    spread = values.take(source, axis=1)
-    matrix = np.where(numeric[source], spread, spread == level)
+
+    def matrix(rows: np.ndarray) -> np.ndarray:
+        spread = values[rows]
+        if not numeric.all():
+            spread = spread.take(source, axis=1)
+            spread = np.where(numeric[source], spread, spread == level)
+        return np.ascontiguousarray(spread)
+
     return Fold(
-        np.ascontiguousarray(matrix[train]),
+        matrix(train),
         table.y[train],
-        np.ascontiguousarray(matrix[test]),
+        matrix(test),
         table.y[test],
         source if bits is None else bits[source],
         len(table.classes or ()),
+        *(None if table.weights is None else table.weights[rows] for rows in (train, test)),
     )
 
 
-def prepared_values(table: Table, train: np.ndarray, scale: bool, fill: bool) -> np.ndarray:
-    """Return all the table's cells, filled and scaled as the training rows dictate."""
-    values = filled_values(table, train) if fill else table.values.copy()
-    numeric = table.is_numeric
-    if scale and numeric.any():
-        from sklearn.preprocessing import StandardScaler
+def standardize(
+    values: np.ndarray,
+    columns: np.ndarray,
+    train: np.ndarray,
+    weights: np.ndarray | None = None,
+    order: Literal["C", "F"] = "F",
+) -> None:
+    """Scale the marked columns in place, as `StandardScaler` does for the training rows.
 
-        scaler = StandardScaler().fit(np.ascontiguousarray(values[train][:, numeric]))
-        values[:, numeric] = scaler.transform(values[:, numeric])
-    return values
+    A DataFrame is column-major. Sums along rows differ in the last bit, which flips kNN's ties.
+    """
+    from sklearn.preprocessing import StandardScaler
+
+    if columns.any():
+        seen = np.asarray(values[train][:, columns], order=order)
+        scaler = StandardScaler().fit(
+            seen, sample_weight=None if weights is None else weights[train]
+        )
+        values[:, columns] = scaler.transform(values[:, columns])
 
 
-def filled_values(table: Table, train: np.ndarray) -> np.ndarray:
-    """Give missing cells the training median, or the first of the most frequent levels."""
+def filled_values(table: Table, train: np.ndarray, columns: np.ndarray | bool = True) -> np.ndarray:
+    """Return the table's cells with the missing ones filled, in the marked columns or in all."""
     values = table.values.copy()
     missing = np.isnan(values)
-    for column in np.flatnonzero(missing.any(axis=0)):
-        seen = values[train, column][~missing[train, column]]
-        if seen.size == 0:
-            filler = 0.0
-        elif table.levels[column] is None:
-            filler = float(np.median(seen))
-        else:
-            filler = float(np.bincount(seen.astype(int)).argmax())
-        values[missing[:, column], column] = filler
+    for column in np.flatnonzero(missing.any(axis=0) & columns):
+        values[missing[:, column], column] = filler(values[train, column], table.levels[column])
     return values
+
+
+def filler(cells: np.ndarray, levels: Levels) -> float:
+    """Return the median of a column's cells, or the first of its most frequent levels."""
+    seen = cells[~np.isnan(cells)]
+    if seen.size == 0:
+        return 0.0
+    return float(np.median(seen) if levels is None else np.bincount(seen.astype(int)).argmax())

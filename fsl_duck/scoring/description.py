@@ -1,4 +1,4 @@
-"""Stable descriptions of estimators, scorers and splitters, for a landscape's identity."""
+"""Readable descriptions of estimators and their parameters, for a landscape's identity."""
 
 import functools
 import hashlib
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-_NO_EFFECT_ON_SCORES = ("n_jobs", "verbose", "memory")
+NO_EFFECT_ON_SCORES = ("n_jobs", "verbose", "memory")
 
 
 def digest_of(*parts: Any) -> str:
@@ -17,9 +17,27 @@ def digest_of(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def describe(thing: Any) -> Any:
-    """Return JSON-ready data that is the same in every process, and differs when behavior does.
+def is_plain(thing: Any) -> bool:
+    """Say whether `describe` tells all: of simple values, or scikit-learn's model set with them."""
+    if type(thing).__module__.startswith("sklearn.") and hasattr(thing, "get_params"):
+        params = thing.get_params(deep=False)
+        is_bare = vars(thing).keys() == vars(type(thing)(**params)).keys()
+        return is_bare and all(map(_is_simple, params.values()))
+    return _is_simple(thing)
 
+
+def _is_simple(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_simple, [*value, *value.values()]))
+    if isinstance(value, list | tuple):
+        return all(map(_is_simple, value))
+    return value is None or isinstance(value, bool | int | float | str | np.number | np.bool_)
+
+
+def describe(thing: Any) -> Any:
+    """Return JSON-ready data that is the same in every process.
+
+    Of code it sees only a part, which is how format 1 knew it; `fingerprint` sees the rest.
     Parameters at their defaults are left out, so a library that adds one changes no identity.
     Nothing is ever rebuilt from a description.
     """
@@ -69,7 +87,7 @@ def _describe_state(thing: Any) -> Any:
         return {
             name: describe(value)
             for name, value in thing.get_params(deep=False).items()
-            if name not in _NO_EFFECT_ON_SCORES and repr(value) != defaults.get(name)
+            if name not in NO_EFFECT_ON_SCORES and repr(value) != defaults.get(name)
         }
     if isinstance(thing, np.random.RandomState):
         return digest_of(describe(thing.get_state()))

@@ -44,6 +44,11 @@ def is_built_in_kind(estimator: Any) -> bool:
     )
 
 
+def names_categories(estimator: Any) -> bool:
+    """Say whether a boosting model is told which of its columns hold categories."""
+    return str(getattr(estimator, "categorical_features", None)) not in ("None", "from_dtype")
+
+
 def expand_models(models: Any, regression: bool) -> list[Any]:
     """Spell out the default (nothing given) and `all`."""
     if models is None or (isinstance(models, list | tuple) and not models):

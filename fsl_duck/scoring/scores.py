@@ -9,6 +9,7 @@ import numpy as np
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.scoring import format1
+from fsl_duck.scoring.folds import Split
 from fsl_duck.scoring.labels import class_position, usual_positive
 from fsl_duck.scoring.protocol import Protocol
 
@@ -48,6 +49,18 @@ def scoring_of(table: Table, protocol: Protocol) -> Any:
             f"Use --scoring {_FOR_MANY_CLASSES[scoring]}."
         )
     return scoring
+
+
+def check_folds(table: Table, scoring: Any, splits: list[Split]) -> None:
+    """Refuse folds on which an AUC is undefined, before any column gets the blame."""
+    if not isinstance(scoring, str) or not scoring.startswith("roc_auc"):
+        return
+    for _, test in splits:
+        if np.unique(table.y[test]).size < len(table.classes or ()):
+            raise FslDuckError(
+                f"{scoring} needs every class among each fold's test rows, and a fold lacks one. "
+                "Use fewer --folds, or --scoring balanced_accuracy."
+            )
 
 
 def depends_on_positive(table: Table, scoring: Any) -> bool:
