@@ -1,12 +1,10 @@
-"""k-nearest neighbors: screen the votes that ties cannot change, and replay the others.
+"""k-nearest neighbors: screen the answers that ties cannot change, and replay the others.
 
 The screen shares distances between subsets. What it leaves undecided goes through the search that
 scikit-learn would choose, a kd-tree or brute force, which meets tied rows in the same order.
 """
 
-from contextlib import AbstractContextManager
-from functools import cache
-from numbers import Integral
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,16 +12,20 @@ from sklearn import get_config
 from threadpoolctl import ThreadpoolController
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.engines import Tallies, count_predictions, only_changes
-from fsl_duck.engines.knn import routines
+from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, is_between
+from fsl_duck.engines.base import blocks as cached_runs
+from fsl_duck.engines.blocks import Blocks, blocks_in, blocks_of
+from fsl_duck.engines.knn.answers import write_means, write_shares
 from fsl_duck.engines.knn.ballot import MOST_NEIGHBORS
-from fsl_duck.engines.knn.brute import search_brute_force
+from fsl_duck.engines.knn.brute import search_by_products, search_exactly
+from fsl_duck.engines.knn.build import UNKNOWN, installed_build
 from fsl_duck.engines.knn.neighbors import UNDECIDED, Queries
+from fsl_duck.engines.knn.partition import search_by_partition
 from fsl_duck.engines.knn.screen import families_of, screen
-from fsl_duck.engines.knn.tree import search_trees
-from fsl_duck.engines.lattice import count_columns, narrowed, total_over_columns
-
-CHUNK = 256
+from fsl_duck.engines.knn.tree import levels_of, ranks_of, search_trees
+from fsl_duck.engines.lattice import total_over_columns
+from fsl_duck.metrics import Metric, Need
+from fsl_duck.subsets import Subsets
 
 # Above this many columns, algorithm="auto" means brute force.
 MOST_TREE_COLUMNS = 15
@@ -35,97 +37,154 @@ SMALLEST_VALUE = 1e-100
 # A query of a tree takes about as long as a pass of the screen over this many training rows.
 ROWS_PER_TREE_QUERY = 8000
 
-# A batch's predictions are written a test row at a time, and should stay in the cache.
+# Answers are written a test row at a time, and should stay in the cache.
 SUBSETS_AT_ONCE = 1024
-PREDICTIONS_AT_ONCE = 2**22
+LABELS_AT_ONCE = 2**22
 
 
-def covers(estimator: Any, fold: Fold) -> bool:
-    k, leaf_size = estimator.n_neighbors, estimator.leaf_size
-    return (
-        routines.FOUND
-        and get_config()["enable_cython_pairwise_dist"]
-        and only_changes(estimator, "n_neighbors", "algorithm", "leaf_size", "metric")
-        and estimator.algorithm in ("auto", "kd_tree", "brute")
-        and estimator.metric in ("minkowski", "euclidean")
-        and isinstance(k, Integral)
-        and isinstance(leaf_size, Integral)
-        and 1 <= int(k) <= len(fold.x_train)
-        and int(leaf_size) >= 1
-        and _moderate(fold.x_train)
-        and _moderate(fold.x_test)
-    )
+class NeighborsEngine(Engine):
+    """Serves `KNeighborsClassifier`, `KNeighborsRegressor` and `PaperKNeighborsClassifier`.
+
+    A row's label is the place of its target in `targets`, for classes and numbers alike.
+    """
+
+    name = "knn"
+    needs = CLASSES_AND_VALUES | {Need.PREDICTIONS}
+    chunk = 256
+
+    def __init__(self, estimator: Any, fold: Fold, metric: Metric, seeds: np.ndarray) -> None:
+        super().__init__(estimator, fold, metric, seeds)
+        self._check()
+        self.k = int(estimator.n_neighbors)
+        self.as_paper = self.model == "PaperKNeighborsClassifier"
+        self.votes = metric.need in (Need.COUNTS, Need.LABELS)
+        self.targets, self.labels = np.unique(fold.y_train, return_inverse=True)
+        self.blocks = blocks_of(fold)
+        one_hot = self.blocks.widths > 1
+        self.variances = np.where(one_hot, 0.5, self.blocks.train.var(axis=1))
+        # Small multiples of 1/16 give exact distances, by any formula, while these sum below 2^53.
+        steps = 16 * np.hstack([self.blocks.train, self.blocks.test])
+        whole = (steps == np.rint(steps)).all(axis=1)
+        self.largest_squares = np.where(whole, (2 * np.abs(steps).max(axis=1)) ** 2, 2.0**53)
+
+    def _check(self) -> None:
+        given, fold = self.estimator, self.fold
+        self.only_changes("n_neighbors", "algorithm", "leaf_size", "metric")
+        self.require(
+            given.algorithm in ("auto", "kd_tree", "brute"), "algorithm", "auto, kd_tree and brute"
+        )
+        self.require(given.metric in ("minkowski", "euclidean"), "metric", "euclidean")
+        for name, most in (("n_neighbors", len(fold.x_train)), ("leaf_size", 2**31)):
+            value = getattr(given, name)
+            is_count = is_between(value, 1, most) and not isinstance(value, float)
+            self.require(is_count, name, f"whole numbers from 1 to {most:,}")
+        self.require_values_within(LARGEST_VALUE)
+        if any(
+            ((np.abs(x) < SMALLEST_VALUE) & (x != 0)).any() for x in (fold.x_train, fold.x_test)
+        ):
+            raise Uncovered(
+                f"The engine for {self.model} takes no values between 0 and {SMALLEST_VALUE:.0e} "
+                "in size. Use --scale, or round the column that has them."
+            )
+        if not get_config()["enable_cython_pairwise_dist"]:
+            raise Uncovered(
+                f"The engine for {self.model} follows scikit-learn's compiled search. "
+                "Set enable_cython_pairwise_dist back to True."
+            )
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return ranks_of(self.blocks)
+
+    def score(self, subsets: Subsets) -> np.ndarray:
+        scores, depth = np.empty(len(subsets)), 1 if self.votes else self.k
+        size = np.clip(LABELS_AT_ONCE // (self.fold.y_test.size * depth), 1, SUBSETS_AT_ONCE)
+        for batch in subsets.batches():
+            found, order = np.empty(batch.masks.size), np.argsort(batch.masks)
+            for part in np.split(order, range(size, order.size, size)):
+                masks = batch.masks[part]
+                used, blocks = blocks_in(
+                    self.blocks, batch._replace(masks=masks), subsets.n_features
+                )
+                found[part] = self._grade(self._answer(used, blocks, masks, depth))
+            scores[batch.places] = found
+        return scores
+
+    def _answer(
+        self, used: np.ndarray, blocks: Blocks, masks: np.ndarray, depth: int
+    ) -> np.ndarray:
+        """Return `Queries.answers`, for the blocks that stand at `used` in the fold."""
+        brute_force = self._uses_brute_force(blocks, masks)
+        exact = total_over_columns(masks, blocks.bits, self.largest_squares[used]) < 2.0**53
+        answers = np.full((masks.size, self.fold.y_test.size, depth), UNDECIDED, np.int32)
+        queries = Queries(blocks, self.labels, masks, exact, self.k, answers)
+
+        families = families_of(blocks.bits, self.variances[used], masks)
+        if self.k <= MOST_NEIGHBORS and _screen_pays(blocks, len(families.members), brute_force):
+            screen(queries, families, brute_force)
+        left = answers[..., 0].min(axis=1) == UNDECIDED
+        if left.any():
+            self._replay(queries, used, left & ~brute_force, left & brute_force)
+        return answers
+
+    def _replay(
+        self, queries: Queries, used: np.ndarray, by_tree: np.ndarray, by_force: np.ndarray
+    ) -> None:
+        build, exact = installed_build(), queries.exact
+        if build.library == UNKNOWN:
+            return
+        if (subsets := np.flatnonzero(by_tree & (exact | (build.group != UNKNOWN)))).size:
+            n_levels = levels_of(self.labels.size, self.estimator.leaf_size)
+            search_trees(queries, subsets, self.ranks[used], n_levels, build)
+        if self.as_paper:
+            search_by_partition(queries, np.flatnonzero(by_force))
+            return
+        if (subsets := np.flatnonzero(by_force & exact)).size:
+            search_exactly(queries, subsets)
+        if (subsets := np.flatnonzero(by_force & ~exact)).size:
+            # scikit-learn's search keeps BLAS to one thread too: more would round differently.
+            with _thread_pools().limit(limits=1, user_api="blas"):
+                search_by_products(queries, subsets, get_config()["pairwise_dist_chunk_size"])
+
+    def _uses_brute_force(self, blocks: Blocks, masks: np.ndarray) -> np.ndarray:
+        if self.estimator.algorithm != "auto":
+            return np.full(masks.size, self.estimator.algorithm == "brute")
+        widths = total_over_columns(masks, blocks.bits, blocks.widths)
+        return (widths > MOST_TREE_COLUMNS) | (self.k >= self.labels.size // 2)
+
+    def _grade(self, answers: np.ndarray) -> np.ndarray:
+        if self.votes:
+            # UNDECIDED looks up the last entry, which defers the subset.
+            return self.grader.labels(np.append(self.targets, -1).take(answers[..., 0]))
+        grade = self._grade_shares if self.fold.n_classes else self._grade_means
+        cells = answers.shape[1] * max(1, self.grader.outputs.size)
+        scores = np.concatenate([grade(answers[run]) for run in cached_runs(len(answers), cells)])
+        return np.where(answers[..., 0].min(axis=1) == UNDECIDED, np.nan, scores)
+
+    def _grade_shares(self, answers: np.ndarray) -> np.ndarray:
+        shares = np.zeros((len(answers), self.targets.size, answers.shape[1]))
+        write_shares(answers, shares)
+        return self.grader.probabilities(shares)
+
+    def _grade_means(self, answers: np.ndarray) -> np.ndarray:
+        means, targets = np.empty(answers.shape[:2]), self.targets.astype(np.float64)
+        write_means(answers, targets, means)
+        # scikit-learn adds the neighbors in another order, which whole numbers do not mind.
+        largest = np.abs(targets).max()
+        is_exact = self.k <= 2 or ((targets % 1 == 0).all() and self.k * largest < 2.0**53)
+        return self.grader.predictions(means, 0.0 if is_exact else self.k * largest * 2.0**-52)
 
 
-def tally(estimator: Any, fold: Fold, masks: np.ndarray, seeds: np.ndarray) -> Tallies:
-    counts = np.empty((masks.size, 2, fold.n_classes), np.int32)
-    proven = np.empty(masks.size, bool)
-    order = np.argsort(masks)
-    size = np.clip(PREDICTIONS_AT_ONCE // fold.y_test.size, 1, SUBSETS_AT_ONCE)
-    with _one_blas_thread():
-        for batch in np.split(order, range(size, masks.size, size)):
-            predictions = _predict(estimator, narrowed(fold, masks[batch]), masks[batch])
-            proven[batch] = predictions.min(axis=1) != UNDECIDED
-            counts[batch] = count_predictions(fold, predictions.clip(0))
-    return Tallies(counts[:, None].repeat(seeds.size, axis=1), proven)
+ENGINE = NeighborsEngine
 
 
-def _predict(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
-    """Return labels by (subset, test row), or UNDECIDED."""
-    k = int(estimator.n_neighbors)
-    by_column = np.ascontiguousarray(fold.x_train.T)
-    brute_force, exact = _uses_brute_force(estimator, fold, masks), _never_rounds(fold, masks)
-    predictions = np.full((masks.size, fold.y_test.size), UNDECIDED, np.int32)
-
-    families = families_of(fold, masks)
-    if k <= MOST_NEIGHBORS and _screen_pays(fold, len(families.members), brute_force):
-        screen(fold, by_column, families, brute_force, k, predictions)
-
-    left = predictions.min(axis=1) == UNDECIDED
-    by_tree = left & ~brute_force & (exact | routines.tree_rounds_each_step())
-    queries = Queries(fold, masks, exact, k, predictions)
-    if by_tree.any():
-        n_levels = int(np.log2(max(1, (len(fold.x_train) - 1) / estimator.leaf_size)) + 1)
-        search_trees(queries, np.flatnonzero(by_tree), by_column, n_levels, 2.0)
-    if (left & brute_force).any():
-        chunk = get_config()["pairwise_dist_chunk_size"]
-        search_brute_force(queries, np.flatnonzero(left & brute_force), chunk)
-    return predictions
-
-
-def _moderate(x: np.ndarray) -> bool:
-    sizes = np.abs(x)
-    within = (sizes >= SMALLEST_VALUE) & (sizes <= LARGEST_VALUE) | (x == 0)
-    return x.dtype == np.float64 and x.size > 0 and bool(within.all())
-
-
-def _uses_brute_force(estimator: Any, fold: Fold, masks: np.ndarray) -> np.ndarray:
-    if estimator.algorithm != "auto":
-        return np.full(masks.size, estimator.algorithm == "brute")
-    widths = count_columns(fold, masks)
-    return (widths > MOST_TREE_COLUMNS) | (estimator.n_neighbors >= len(fold.x_train) // 2)
-
-
-def _screen_pays(fold: Fold, n_families: int, brute_force: np.ndarray) -> bool:
-    """Compare a test row's cost: the screen makes one pass a column and three a family."""
-    n_rows, n_columns = fold.x_train.shape
-    searches = np.where(brute_force, n_rows * (1 + n_columns / 4), ROWS_PER_TREE_QUERY)
-    return n_rows * (n_columns + 3 * n_families) < searches.sum()
-
-
-def _never_rounds(fold: Fold, masks: np.ndarray) -> np.ndarray:
-    """Mark the subsets of small multiples of 1/16, whose distances are exact by any formula."""
-    steps = 16 * np.vstack([fold.x_train, fold.x_test])
-    whole = (steps == np.rint(steps)).all(axis=0)
-    largest_squares = np.where(whole, (2 * np.abs(steps).max(axis=0)) ** 2, 2.0**53)
-    return total_over_columns(masks, fold.column_bits, largest_squares) < 2.0**53
+def _screen_pays(blocks: Blocks, n_families: int, brute_force: np.ndarray) -> bool:
+    """Compare a test row's cost: the screen makes one pass a block and three a family."""
+    n_blocks, n_rows = blocks.train.shape
+    searches = np.where(brute_force, n_rows * (1 + blocks.widths.sum() / 4), ROWS_PER_TREE_QUERY)
+    return n_rows * (n_blocks + 3 * n_families) < searches.sum()
 
 
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def _one_blas_thread() -> AbstractContextManager[Any]:
-    """Keep BLAS to one thread, as scikit-learn's search does: more would round differently."""
-    return _thread_pools().limit(limits=1, user_api="blas")

@@ -1,7 +1,8 @@
 """The vote of a test row whose distances are known only within a margin.
 
 A training row is then surely a neighbor, surely not one, or borderline. The vote is decided if the
-same class wins whichever borderline rows fill the open places.
+same class wins whichever borderline rows fill the open places. The neighbors' labels are decided if
+all the borderline rows are needed, or all have one label.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from fsl_duck.engines.knn.neighbors import LANES, UNDECIDED
 from fsl_duck.simd.bits import append_positions, as_bits, count_bits
-from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.compiling import inlined, span
 from fsl_duck.simd.lanes import load, spread
 
 # The k-th distance is first bounded by the k-th of the lanes' minima.
@@ -24,6 +25,7 @@ class Ballot(NamedTuple):
     """Scratch space for one vote. The counts by class are zero between votes.
 
     `minima` holds the least distance in each lane, and `nearest` has a cell for each neighbor.
+    `chosen` is room for their labels, which are wanted instead of the winner if `keeps_labels`.
     """
 
     minima: np.ndarray
@@ -31,15 +33,19 @@ class Ballot(NamedTuple):
     nearest: np.ndarray
     sure: np.ndarray
     borderline: np.ndarray
+    chosen: np.ndarray
+    keeps_labels: bool
 
 
-def blank_ballot(n_rows: int, k: int, n_classes: int) -> Ballot:
+def blank_ballot(n_rows: int, k: int, n_classes: int, keeps_labels: bool) -> Ballot:
     return Ballot(
         np.empty(LANES, np.float32),
         np.empty(n_rows + 1, np.uint32),
         np.empty(k, np.float32),
         np.zeros(n_classes, np.int64),
         np.zeros(n_classes, np.int64),
+        np.zeros(k + 1, np.int32),
+        keeps_labels,
     )
 
 
@@ -54,6 +60,7 @@ def vote(
 ) -> int:
     """Return the label that wins for any distances within the margins, or UNDECIDED.
 
+    A ballot that keeps labels writes them to `chosen` instead, and returns the first.
     A vote with more than `crowd` candidates is not worth counting, and is left undecided.
     """
     k = ballot.nearest.size
@@ -61,6 +68,8 @@ def vote(
     if n_candidates > crowd:
         return UNDECIDED
     candidates = ballot.candidates[:n_candidates]
+    if ballot.keeps_labels:
+        return _certain_labels(ballot, distances, y, candidates, relative, absolute)
 
     # Most rows lie among one class, which has a majority whichever candidates are left out.
     label, n_others = y[candidates[0]], 0
@@ -80,6 +89,45 @@ def vote(
         n_open -= sure
         n_borderline += borderline
     return _certain_winner(ballot, n_open, n_borderline)
+
+
+@inlined
+def _certain_labels(
+    ballot: Ballot,
+    distances: np.ndarray,
+    y: np.ndarray,
+    candidates: np.ndarray,
+    relative: float,
+    absolute: float,
+) -> int:
+    k, chosen = ballot.nearest.size, ballot.chosen
+    label, n_others = y[candidates[0]], 0
+    for place in span(0, candidates.size):
+        chosen[min(place, k)] = y[candidates[place]]
+        n_others += y[candidates[place]] != label
+    if n_others == 0 or candidates.size == k:
+        return chosen[0]
+
+    kth = _kth_distance(distances, candidates, ballot.nearest)
+    margin = kth * relative + absolute
+    count = 0
+    for place in span(0, candidates.size):
+        chosen[np.uint64(min(count, k))] = y[candidates[place]]
+        count += distances[candidates[place]] <= kth + margin
+    if count == k:
+        return chosen[0]
+
+    count, label = 0, UNDECIDED
+    for row in candidates:
+        if distances[row] < kth - margin:
+            chosen[count] = y[row]
+            count += 1
+        elif distances[row] <= kth + margin:
+            if label != UNDECIDED and label != y[row]:
+                return UNDECIDED
+            label = y[row]
+    chosen[count:] = label
+    return chosen[0]
 
 
 @inlined

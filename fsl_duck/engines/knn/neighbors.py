@@ -1,12 +1,10 @@
-"""The k nearest rows met so far, kept in scikit-learn's own heap, and their vote."""
+"""The k nearest rows met so far, in a heap that drops tied rows as scikit-learn's does."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.encoding import Fold
-from fsl_duck.engines.knn.routines import heap_push
-from fsl_duck.engines.lattice import selects
+from fsl_duck.engines.blocks import Blocks, choose
 from fsl_duck.simd.bits import as_bits, lowest_bit, without_lowest_bit
 from fsl_duck.simd.compiling import allocating, inlined
 from fsl_duck.simd.lanes import load, spread
@@ -18,16 +16,19 @@ UNDECIDED = -1
 
 
 class Queries(NamedTuple):
-    """Subsets of a fold, and their labels by (subset, test row), some still UNDECIDED.
+    """Subsets of a fold, and their `answers` by (subset, test row, place).
 
-    `exact` marks the subsets on whose columns no distance is ever rounded.
+    With one place, an answer is the label that wins the vote; with k, the labels of the neighbors
+    in any order. Until it is known, its first place is UNDECIDED. `labels` are those of the
+    training rows, and `exact` marks the subsets on whose columns no distance is ever rounded.
     """
 
-    fold: Fold
+    blocks: Blocks
+    labels: np.ndarray
     masks: np.ndarray
     exact: np.ndarray
     k: int
-    predictions: np.ndarray
+    answers: np.ndarray
 
 
 class Neighbors(NamedTuple):
@@ -38,18 +39,15 @@ class Neighbors(NamedTuple):
 
 
 @allocating
-def open_question(queries: Queries, subset: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a subset's undecided test rows, and its columns."""
-    bits, predictions = queries.fold.column_bits, queries.predictions[subset]
-    rows, columns = np.empty(predictions.size, np.int64), np.empty(bits.size, np.int64)
-    n_rows = n_columns = 0
-    for row, label in enumerate(predictions):
+def open_question(queries: Queries, subset: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Return a subset's undecided test rows, its blocks, and their number of columns."""
+    rows, n_rows = np.empty(queries.answers.shape[1], np.int64), 0
+    for row in range(rows.size):
         rows[n_rows] = row
-        n_rows += label == UNDECIDED
-    for column, bit in enumerate(bits):
-        columns[n_columns] = column
-        n_columns += selects(queries.masks[subset], bit)
-    return rows[:n_rows], columns[:n_columns]
+        n_rows += queries.answers[subset, row, 0] == UNDECIDED
+    chosen = np.empty(queries.blocks.bits.size, np.int64)
+    n_blocks, n_columns = choose(queries.blocks, queries.masks[subset], chosen)
+    return rows[:n_rows], chosen[:n_blocks], n_columns
 
 
 @inlined
@@ -65,18 +63,34 @@ def offer(
         while nearer:
             lane = lowest_bit(nearer)
             nearer = without_lowest_bit(nearer)
-            heap_push(
-                heap.distances.ctypes.data,
-                heap.labels.ctypes.data,
-                heap.labels.size,
-                distances[cell + lane],
-                labels[first + lane],
-            )
+            distance = distances[np.uint64(cell + lane)]
+            if distance < heap.distances[0]:
+                _replace_farthest(heap, distance, labels[np.uint64(first + lane)])
 
 
 @inlined
-def commonest(labels: np.ndarray, votes: np.ndarray) -> int:
-    """Return the commonest label, the lowest if several are. `votes` is all zero, and stays so."""
+def _replace_farthest(heap: Neighbors, distance: float, label: int) -> None:
+    """Sink a row from the top while a child is farther: the left one, if they are level."""
+    distances, labels = heap
+    place, child = 0, 1
+    while child < labels.size:
+        sibling = min(child + 1, labels.size - 1)
+        child += distances[np.uint64(sibling)] > distances[np.uint64(child)]
+        if distances[np.uint64(child)] <= distance:
+            break
+        distances[np.uint64(place)] = distances[np.uint64(child)]
+        labels[np.uint64(place)] = labels[np.uint64(child)]
+        place, child = child, 2 * child + 1
+    distances[np.uint64(place)], labels[np.uint64(place)] = distance, label
+
+
+@inlined
+def conclude(labels: np.ndarray, votes: np.ndarray, answer: np.ndarray) -> None:
+    """Answer from the neighbors' labels. The lowest wins a tied vote. `votes` stays all zero."""
+    if answer.size == labels.size:
+        for place, label in enumerate(labels):
+            answer[place] = label
+        return
     winner = labels[0]
     for label in labels:
         votes[label] += 1
@@ -84,4 +98,4 @@ def commonest(labels: np.ndarray, votes: np.ndarray) -> int:
             winner = label
     for label in labels:
         votes[label] = 0
-    return winner
+    answer[0] = winner

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.data.encoding import ALWAYS, Fold
+from fsl_duck.data.encoding import ALWAYS
+from fsl_duck.engines.blocks import Blocks
 from fsl_duck.engines.knn.ballot import (
     WORD,
     Ballot,
@@ -19,9 +20,9 @@ from fsl_duck.engines.knn.ballot import (
     kth_minimum,
     vote,
 )
-from fsl_duck.engines.knn.neighbors import LANES
+from fsl_duck.engines.knn.neighbors import LANES, Queries
 from fsl_duck.engines.lattice import UNFINISHED, plan_walk, step_at
-from fsl_duck.simd.compiling import allocating_kernel, inlined
+from fsl_duck.simd.compiling import allocating_kernel, inlined, span
 from fsl_duck.simd.lanes import lesser, load, spread, store
 from fsl_duck.simd.layout import padded
 
@@ -41,11 +42,12 @@ UNDERFLOW = 1e-35
 class Families(NamedTuple):
     """Subsets under new bits: ALWAYS for a feature in all of them, the lowest for minor features.
 
-    `steps` walks the families and `member_steps` the minor bits within one. `members` gives the
+    `steps` walks the families and `member_steps` the `n_minor` bits within one. `members` gives the
     subset, or ABSENT, by (family, member).
     """
 
-    column_bits: np.ndarray
+    bits: np.ndarray
+    n_minor: int
     steps: np.ndarray
     member_steps: np.ndarray
     members: np.ndarray
@@ -59,78 +61,74 @@ class Walk(NamedTuple):
     labels: np.ndarray
 
 
-def families_of(fold: Fold, masks: np.ndarray) -> Families:
+def families_of(bits: np.ndarray, variances: np.ndarray, masks: np.ndarray) -> Families:
     """Group subsets. The minor features are the least variable, which keeps shortlists short."""
     varying = np.bitwise_or.reduce(masks) ^ np.bitwise_and.reduce(masks)
-    spreads = np.bincount(fold.column_bits - ALWAYS, fold.x_train.var(axis=0))[1:]
-    column_bits, renamed = np.full_like(fold.column_bits, ALWAYS), np.zeros_like(masks)
-    bits = [bit for bit in set(fold.column_bits) if bit != ALWAYS and varying >> bit & 1]
-    for new, old in enumerate(sorted(bits, key=lambda bit: spreads[bit])):
-        column_bits[fold.column_bits == old] = new
-        renamed |= (masks >> old & 1) << new
-    heads, family = np.unique(renamed >> MINOR_BITS << MINOR_BITS, return_inverse=True)
-    tails, member = np.unique(renamed % 2**MINOR_BITS, return_inverse=True)
+    spreads = np.bincount(bits - ALWAYS, variances)[1:]
+    old = spreads.argsort(kind="stable")
+    old = old[varying >> old & 1 == 1]
+    new = np.full(spreads.size + 1, ALWAYS)
+    new[old] = np.arange(old.size)
+    renamed = (masks[:, None] >> old & 1) @ (1 << np.arange(old.size))
+    # Where most subsets would be alone in their family, a longer shortlist buys nothing.
+    is_dense = 2 * np.unique(renamed >> MINOR_BITS).size <= masks.size
+    n_minor = MINOR_BITS if is_dense else 0
+    heads, family = np.unique(renamed >> n_minor << n_minor, return_inverse=True)
+    tails, member = np.unique(renamed % 2**n_minor, return_inverse=True)
     members = np.full((heads.size, tails.size), ABSENT)
     members[family, member] = np.arange(masks.size)
-    return Families(column_bits, plan_walk(heads), plan_walk(tails), members)
+    return Families(new[bits], n_minor, plan_walk(heads), plan_walk(tails), members)
 
 
-def screen(
-    fold: Fold,
-    by_column: np.ndarray,
-    families: Families,
-    brute_force: np.ndarray,
-    k: int,
-    predictions: np.ndarray,
-) -> None:
-    """Write labels by (subset, test row), and UNDECIDED where ties or rounding could sway a vote.
+def screen(queries: Queries, families: Families, brute_force: np.ndarray) -> None:
+    """Write the answers that neither ties nor rounding could sway.
 
-    `by_column` is the transposed training matrix, and `brute_force` marks the subsets for which
-    scikit-learn would use it.
+    `brute_force` marks the subsets for which scikit-learn would use it.
     """
-    size = padded(fold.y_train.size, WORD)
-    n_bits = max(MINOR_BITS, families.column_bits.max() + 1)
+    labels = queries.labels.astype(np.uint32)
+    size = padded(labels.size, WORD)
     everyone, shortlist = (
         Walk(
             np.zeros((bits + 2, size), np.float32),
             np.zeros((bits + 3, size), np.float32),
-            fold.y_train.astype(np.uint32),
+            labels.copy(),
         )
-        for bits in (n_bits, MINOR_BITS)
+        for bits in (max(MINOR_BITS, families.bits.max() + 1), MINOR_BITS)
     )
-    everyone.sums[0, fold.y_train.size :] = np.inf
-    ballot = blank_ballot(size, k, fold.n_classes)
-    _screen(by_column, fold.x_test, families, brute_force, everyone, shortlist, ballot, predictions)
+    everyone.sums[0, labels.size :] = np.inf
+    ballot = blank_ballot(size, queries.k, labels.max() + 1, queries.answers.shape[2] > 1)
+    _screen(queries.blocks, families, brute_force, everyone, shortlist, ballot, queries.answers)
 
 
 @allocating_kernel
 def _screen(
-    by_column: np.ndarray,
-    x_test: np.ndarray,
+    blocks: Blocks,
     families: Families,
     brute_force: np.ndarray,
     everyone: Walk,
     shortlist: Walk,
     ballot: Ballot,
-    predictions: np.ndarray,
+    answers: np.ndarray,
 ) -> None:
     # Each margin is twice what two distances can be off by together. Ours is rounded to float32
-    # once a column and once a step. Brute force loses digits of (|x| + |y|)², which is at most
+    # once a block and once a step. Brute force loses digits of (|x| + |y|)², which is at most
     # 8 |x|² plus twice the distance.
-    relative = 2 * EPSILON_32 * (len(by_column) + len(everyone.terms) + 2)
-    cancellation = 16 * EPSILON_64 * (len(by_column) + 4)
+    relative = 2 * EPSILON_32 * (len(blocks.train) + len(everyone.terms) + 2)
+    cancellation = 16 * EPSILON_64 * (len(blocks.train) + 4)
     norm_terms, norms = np.empty(len(everyone.terms)), np.zeros(len(everyone.sums))
 
-    for row in range(len(x_test)):
-        _measure(by_column, x_test[row], families.column_bits, everyone.terms, norm_terms)
+    for row in range(answers.shape[1]):
+        _measure(blocks, row, families, everyone.terms, norm_terms)
         for step in range(len(families.steps)):
             depth, bit, family = step_at(families.steps, step)
             _add(everyone, depth, bit, everyone.sums.shape[1], ballot.minima)
             norms[depth + 1] = norms[depth] + norm_terms[bit]
             if family != UNFINISHED:
                 margins = (relative, cancellation * (norms[depth + 1] + norm_terms[ALL_MINOR]))
-                size = _draw_shortlist(everyone, depth + 1, shortlist, ballot, margins)
-                labels = predictions[:, row]
+                size = _draw_shortlist(
+                    everyone, depth + 1, families.n_minor, shortlist, ballot, margins
+                )
+                labels = answers[:, row]
                 _poll(families, family, brute_force, shortlist, size, ballot, margins, labels)
 
 
@@ -145,7 +143,7 @@ def _poll(
     margins: tuple[float, float],
     labels: np.ndarray,
 ) -> None:
-    """Walk a family's members over its shortlist, and write each one's label."""
+    """Walk a family's members over its shortlist, and write each one's answer."""
     relative, lost = margins
     for step in range(len(families.member_steps)):
         depth, bit, member = step_at(families.member_steps, step)
@@ -156,22 +154,31 @@ def _poll(
                 (lost + UNDERFLOW, size) if brute_force[subset] else (UNDERFLOW, TREE_CROWD)
             )
             distances = shortlist.sums[depth + 1][:size]
-            labels[subset] = vote(ballot, distances, shortlist.labels, relative, absolute, crowd)
+            labels[subset, 0] = vote(ballot, distances, shortlist.labels, relative, absolute, crowd)
+            for place in span(1, labels.shape[1]):
+                labels[subset, place] = ballot.chosen[place]
 
 
 @inlined
 def _measure(
-    by_column: np.ndarray, point: np.ndarray, bits: np.ndarray, terms: np.ndarray, norms: np.ndarray
+    blocks: Blocks, test_row: int, families: Families, terms: np.ndarray, norms: np.ndarray
 ) -> None:
-    """Write each bit's share of a point's squared distances, and of its squared length."""
+    """Write each bit's share of a test row's squared distances, and of its squared length."""
     for bit in range(len(terms)):
         terms[bit][:], norms[bit] = 0, 0
-    for column, bit in enumerate(bits):
-        term, values, value = terms[bit], by_column[column], point[column]
-        norms[bit] += value * value
-        for row in range(values.size):
-            term[row] += np.float32((values[row] - value) * (values[row] - value))
-    for bit in range(MINOR_BITS):
+    for block, bit in enumerate(families.bits):
+        term, values, value = terms[bit], blocks.train[block], blocks.test[block, test_row]
+        if blocks.widths[block] == 1:
+            norms[bit] += value * value
+            for row in range(values.size):
+                term[row] += np.float32((values[row] - value) * (values[row] - value))
+        else:
+            own = np.float32(value != 0)
+            norms[bit] += own
+            for row in range(values.size):
+                apart = own + np.float32(1) if values[row] else own
+                term[row] += apart if values[row] != value else np.float32(0)
+    for bit in range(families.n_minor):
         total, term = terms[ALL_MINOR], terms[bit]
         norms[ALL_MINOR] += norms[bit]
         for row in range(term.size):
@@ -193,14 +200,20 @@ def _add(walk: Walk, depth: int, bit: int, size: int, minima: np.ndarray) -> Non
 
 @inlined
 def _draw_shortlist(
-    everyone: Walk, depth: int, shortlist: Walk, ballot: Ballot, margins: tuple[float, float]
+    everyone: Walk,
+    depth: int,
+    n_minor: int,
+    shortlist: Walk,
+    ballot: Ballot,
+    margins: tuple[float, float],
 ) -> int:
     """Copy the rows that a family's members could choose, and return their padded number.
 
     The family's own distances, at `depth`, become the shortlist's ALWAYS term.
     """
     own = everyone.sums[depth]
-    _add(everyone, depth, ALL_MINOR, own.size, ballot.minima)
+    if n_minor:
+        _add(everyone, depth, ALL_MINOR, own.size, ballot.minima)
     # One margin covers a member's k-th distance rounding above this one, and one is its own.
     relative, lost = margins
     count = gather(ballot, own, kth_minimum(ballot) * (1 + relative) ** 2 + lost + 3 * UNDERFLOW)

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsl_duck.engines.blocks import Blocks, write_row
+from fsl_duck.engines.knn.halving import halve
 from fsl_duck.engines.knn.neighbors import (
     LANES,
     Neighbors,
     Queries,
-    commonest,
+    conclude,
     offer,
     open_question,
 )
-from fsl_duck.engines.knn.routines import partition
-from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined
-from fsl_duck.simd.lanes import greater, lane_sum, lesser, load, spread, store
+from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined, span
+from fsl_duck.simd.lanes import fused_multiply_add, greater, lane_sum, lesser, load, spread, store
 from fsl_duck.simd.layout import padded
 
 # Boxes and points are padded with zeros to a multiple of this many columns.
@@ -26,6 +27,19 @@ BOX_LANES = 4
 
 # Two sums of squares that differ by this share, for each column, compare alike however rounded.
 CLEAR_GAP = 2.0**-49
+
+
+class Build(NamedTuple):
+    """What differs between builds of scikit-learn.
+
+    `library` halves the nodes. A distance adds rounded squares in groups of `group` columns, and
+    fuses the multiplication with the addition in the columns left over. The distance to a box adds
+    `pow(gap, power)`, or products if `power` is 0.
+    """
+
+    library: int
+    group: int
+    power: float
 
 
 class Tree(NamedTuple):
@@ -52,66 +66,111 @@ class Search(NamedTuple):
     waiting_bounds: np.ndarray
     leaf_distances: np.ndarray
     exact: bool
+    n_unfused: int
     power: float
+
+
+def levels_of(n_rows: int, leaf_size: int) -> int:
+    return int(np.log2(max(1, (n_rows - 1) / leaf_size)) + 1)
+
+
+def ranks_of(blocks: Blocks) -> np.ndarray:
+    """Return each training value's place in its block, were that sorted with ties left in order."""
+    return blocks.train.argsort(kind="stable").argsort().astype(np.int32)
 
 
 @allocating_kernel
 def search_trees(
-    queries: Queries, subsets: np.ndarray, by_column: np.ndarray, n_levels: int, power: float
+    queries: Queries, subsets: np.ndarray, ranks: np.ndarray, n_levels: int, build: Build
 ) -> None:
-    """Label the undecided rows of some subsets. `by_column` is the transposed training matrix."""
-    fold, heap = queries.fold, Neighbors(np.empty(queries.k), np.empty(queries.k, np.intp))
+    """Answer for the undecided rows of some subsets."""
+    blocks, heap = queries.blocks, Neighbors(np.empty(queries.k), np.empty(queries.k, np.int64))
     nodes, bounds = np.empty(n_levels + 1, np.int64), np.empty(n_levels + 1)
-    leaf_distances = np.empty((fold.y_train.size >> (n_levels - 1)) + 1 + 2 * LANES)
-    votes = np.zeros(fold.n_classes, np.int64)
+    in_leaf = np.empty((queries.labels.size >> (n_levels - 1)) + 1 + 2 * LANES)
+    votes = np.zeros(queries.labels.size, np.int64)
     for subset in subsets:
-        rows, columns = open_question(queries, subset)
-        tree = _grow(by_column, fold.y_train, columns, n_levels)
-        point = np.zeros(tree.lows.shape[1])
-        search = Search(point, heap, nodes, bounds, leaf_distances, queries.exact[subset], power)
+        rows, chosen, n_columns = open_question(queries, subset)
+        tree = _grow(queries, chosen, n_columns, ranks, n_levels, build.library)
+        point, n_unfused = np.zeros(tree.lows.shape[1]), n_columns - n_columns % build.group
+        exact = queries.exact[subset]
+        search = Search(point, heap, nodes, bounds, in_leaf, exact, n_unfused, build.power)
         for row in rows:
-            for place, column in enumerate(columns):
-                point[place] = fold.x_test[row, column]
+            point[:] = 0
+            write_row(blocks.test, blocks.widths, chosen, row, point)
             _find_neighbors(tree, search)
-            queries.predictions[subset, row] = commonest(heap.labels, votes)
+            conclude(heap.labels, votes, queries.answers[subset, row])
 
 
 @allocating
-def _grow(by_column: np.ndarray, y: np.ndarray, columns: np.ndarray, n_levels: int) -> Tree:
+def _grow(
+    queries: Queries,
+    chosen: np.ndarray,
+    n_columns: int,
+    ranks: np.ndarray,
+    n_levels: int,
+    library: int,
+) -> Tree:
     """Halve each node at the median of its widest column, the first of them if several are."""
-    n_nodes, width = (1 << n_levels) - 1, padded(columns.size, BOX_LANES)
+    blocks, y = queries.blocks, queries.labels
+    n_nodes, width = (1 << n_levels) - 1, padded(n_columns, BOX_LANES)
     tree = Tree(
         np.empty(n_nodes, np.int64),
         np.empty(n_nodes, np.int64),
         np.empty((n_nodes, width)),
         np.empty((n_nodes, width)),
-        np.empty((columns.size, y.size + LANES)),
+        np.empty((n_columns, y.size + LANES)),
         np.empty(y.size, np.int64),
     )
-    points, order = np.zeros((y.size, width)), np.empty(y.size, np.intp)
+    points = np.zeros((y.size, width))
+    order, spare = np.empty(y.size, np.int64), np.empty(y.size + 1, np.int64)
     for row in range(y.size):
         order[row] = row
-        for place, column in enumerate(columns):
-            points[row, place] = by_column[column, row]
+        write_row(blocks.train, blocks.widths, chosen, row, points[row])
 
     tree.starts[0], tree.stops[0] = 0, y.size
     for node in range(n_nodes):
         start, stop = tree.starts[node], tree.stops[node]
         widest = _fit_box(tree, node, points, order)
         if node < n_nodes // 2:
-            half = (stop - start) // 2
-            keys = by_column[columns[widest]]
-            partition(keys.ctypes.data, order[start:].ctypes.data, 0, half, 1, stop - start)
-            tree.starts[2 * node + 1], tree.stops[2 * node + 1] = start, start + half
-            tree.starts[2 * node + 2], tree.stops[2 * node + 2] = start + half, stop
+            _divide(blocks, chosen, widest, ranks, order[start:stop], library, spare)
+            middle = (start + stop) // 2
+            tree.starts[2 * node + 1], tree.stops[2 * node + 1] = start, middle
+            tree.starts[2 * node + 2], tree.stops[2 * node + 2] = middle, stop
 
     for position in range(y.size):
         row = order[position]
         tree.labels[position] = y[row]
-        for place in range(columns.size):
+        for place in range(n_columns):
             tree.values[place, position] = points[row, place]
     tree.values[:, y.size :] = 0
     return tree
+
+
+@inlined
+def _divide(
+    blocks: Blocks,
+    chosen: np.ndarray,
+    column: int,
+    ranks: np.ndarray,
+    rows: np.ndarray,
+    library: int,
+    spare: np.ndarray,
+) -> None:
+    """Halve some rows by one column, and by their own numbers where it ties."""
+    block = 0
+    for block in chosen:
+        if column < blocks.widths[block]:
+            break
+        column -= blocks.widths[block]
+    if blocks.widths[block] == 1:
+        for place in span(0, rows.size):
+            rows[place] |= np.int64(ranks[block][np.uint64(rows[place])]) << 32
+    else:
+        for place in span(0, rows.size):
+            rows[place] |= np.int64(blocks.train[block][np.uint64(rows[place])] == column + 1) << 32
+    halve(rows, library, spare)
+    for place in range(rows.size):
+        rows[place] &= 0xFFFFFFFF
 
 
 @inlined
@@ -167,9 +226,12 @@ def _search_leaf(tree: Tree, search: Search, node: int) -> None:
     n_columns, stride = tree.values.shape
     for first in range(start, stop, LANES):
         total = spread(0.0, LANES)
-        for place in range(n_columns):
+        for place in range(search.n_unfused):
             gap = search.point[place] - load(tree.values, place * stride + first, LANES)
             total = total + gap * gap
+        for place in span(search.n_unfused, n_columns):
+            gap = search.point[place] - load(tree.values, place * stride + first, LANES)
+            total = fused_multiply_add(gap, gap, total)
         store(search.leaf_distances, first - start, total)
     offer(search.heap, search.leaf_distances, tree.labels, start, stop)
 
@@ -195,14 +257,14 @@ def _too_close(search: Search, one: float, other: float) -> bool:
 
 @inlined
 def _rounded_bound(tree: Tree, search: Search, node: int) -> float:
-    """Return `_bound` with scikit-learn's rounding: in column order, with the C library's `pow`.
+    """Return `_bound` with scikit-learn's rounding, in column order.
 
-    That can differ from a product in the last digit, so the power 2 must not be a constant that
-    the compiler could see.
+    The C library's `pow` can differ from a product in the last digit, so the power 2 must not be a
+    constant that the compiler could see.
     """
     total = 0.0
     for place, value in enumerate(search.point):
         gap = max(tree.lows[node, place] - value, value - tree.highs[node, place])
         if gap > 0:
-            total += gap**search.power
+            total += gap**search.power if search.power else gap * gap
     return total

@@ -6,7 +6,7 @@ need no case for each label and round the same: a row's `weight` is label * alph
 the row with the largest residual and lowers another's by as much. The last position wins ties.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fsl_duck.simd.lanes import (
     WIDTH,
     Lanes,
     floats,
+    fused_multiply_add,
     greater,
     largest,
     lesser,
@@ -52,7 +53,10 @@ class Dual(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Two classes and their costs. The negative class has the places from `split` to `end`."""
+    """Two classes and their costs. The negative class has the places from `split` to `end`.
+
+    `fused` says that libsvm rounds a product only together with the sum that it goes into.
+    """
 
     positive: int
     negative: int
@@ -60,13 +64,20 @@ class Pair(NamedTuple):
     negative_cost: float
     split: int
     end: int
+    fused: bool
 
 
 @inlined
-def pair_of(kernel: Kernel, costs: np.ndarray, positive: int, negative: int) -> Pair:
+def pair_of(kernel: Kernel, costs: np.ndarray, positive: int, negative: int, fused: bool) -> Pair:
     split = padded(kernel.sizes[positive])
     end = split + padded(kernel.sizes[negative])
-    return Pair(positive, negative, costs[positive], costs[negative], split, end)
+    return Pair(positive, negative, costs[positive], costs[negative], split, end, fused)
+
+
+@inlined
+def add_product(total: Any, a: Any, b: Any, fused: bool) -> Any:
+    """Return `total + a * b` for numbers or lanes, rounded once if `fused` and otherwise twice."""
+    return fused_multiply_add(a, b, total) if fused else total + a * b
 
 
 @inlined
@@ -226,13 +237,14 @@ def _update_residuals(
     lines: tuple[tuple[int, int], tuple[int, int]],
     changes: tuple[float, float],
     active: int,
+    fused: bool,
 ) -> tuple[int, float]:
     """Apply a step, and return the next rising row and its residual."""
     best, firsts, first = spread(-np.inf), spread(0.0), spread(0.0)
     for at in range(0, active, WIDTH):
-        rise = floats(load(pool, _cell(pair, lines[0], at))) * changes[0]
+        rising = floats(load(pool, _cell(pair, lines[0], at)))
         fall = floats(load(pool, _cell(pair, lines[1], at))) * changes[1]
-        residual = load(dual.residual, at) - (rise + fall)
+        residual = load(dual.residual, at) - add_product(fall, rising, changes[0], fused)
         store(dual.residual, at, residual)
         residual = residual - load(dual.no_rise, at)
         firsts = where(residual >= best, first, firsts)
@@ -269,9 +281,12 @@ def _descend(
         changes = up - dual.weight[riser], down - dual.weight[faller]
         n_pending = _set_weight(pair, dual, riser, up, n_pending)
         n_pending = _set_weight(pair, dual, faller, down, n_pending)
-        riser, top = _update_residuals(
-            kernel.cache.pool, pair, dual, (rising, falling), changes, active
-        )
+        # Each branch gets a loop of its own, with no choice left in it.
+        pool, lines = kernel.cache.pool, (rising, falling)
+        if pair.fused:
+            riser, top = _update_residuals(pool, pair, dual, lines, changes, active, True)
+        else:
+            riser, top = _update_residuals(pool, pair, dual, lines, changes, active, False)
     return False, n_pending
 
 
@@ -282,8 +297,9 @@ def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> No
         make_room(kernel)
         line = _line(kernel, pair, int(dual.pending[note, 0]))
         for at in range(0, pair.end, WIDTH):
-            change = floats(load(kernel.cache.pool, _cell(pair, line, at))) * dual.pending[note, 1]
-            store(dual.capped, at, load(dual.capped, at) + change)
+            values = floats(load(kernel.cache.pool, _cell(pair, line, at)))
+            capped = add_product(load(dual.capped, at), values, dual.pending[note, 1], pair.fused)
+            store(dual.capped, at, capped)
 
 
 @inlined
@@ -304,7 +320,10 @@ def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> 
             line = _line(kernel, pair, dual.place[free])
             for position in range(active, size):
                 value = np.float64(kernel.cache.pool[_cell(pair, line, dual.place[position])])
-                dual.residual[position] -= dual.weight[free] * value
+                residual = dual.residual[position]
+                dual.residual[position] = add_product(
+                    residual, -dual.weight[free], value, pair.fused
+                )
     _activate(pair, dual, size)
 
 
