@@ -8,21 +8,13 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fsl_duck.errors import FslDuckError
-from fsl_duck.options import (
-    DEFAULT_WAREHOUSE,
-    FittingOptions,
-    LandscapeOptions,
-    Names,
-    ReadingOptions,
-    WideOptions,
-    check,
-    listed,
-    pick,
-)
+from fsl_duck.options import DEFAULT_WAREHOUSE, Names, WorkerOptions, listed
+from fsl_duck.request import READING, WIDE, Request
 from fsl_duck.warehouse.connection import reading, writing
+from fsl_duck.warehouse.files import refuse_overwrite
 from fsl_duck.warehouse.queries import run_query
 from fsl_duck.warehouse.schema import scripts
 
@@ -33,7 +25,8 @@ if TYPE_CHECKING:
 
     from fsl_duck.paper.study import Study
     from fsl_duck.warehouse.landscapes import Landscape
-    from fsl_duck.workflows.loading import Data
+
+Data: TypeAlias = "str | Path | pd.DataFrame"
 
 
 class Warehouse:
@@ -56,50 +49,49 @@ class Warehouse:
         model: Any = None,
         *,
         out: str | Path | None = None,
-        **options: Unpack[LandscapeOptions],
+        **options: Any,
     ) -> pd.DataFrame:
         """Enumerate, analyze and search; write a report if `out` names one. Return the measures."""
         from fsl_duck.workflows import reporting, running
 
         page = out and reporting.report_path(Path(out))
-        enumerations = running.prepare(self.path, data, model, options)
-        landscapes = running.run_all(self.path, enumerations, options.get("scheduler"))
+        if page and isinstance(data, str | Path):
+            refuse_overwrite(page, self.path, Path(data))
+        enumerations = running.prepare(self.path, Request.of(data, model, options))
+        landscapes = running.run_all(self.path, enumerations)
         if page:
             self.report(page, landscapes[0].dataset, [each.model for each in landscapes])
-        return self._view("landscape_summary", landscapes)
+        return self.sql(scripts("queries")["measured"], [[e.landscape_id for e in landscapes]])
 
-    def load(self, data: Data, **options: Unpack[ReadingOptions]) -> pd.DataFrame:
+    def load(self, data: Data, **options: Any) -> pd.DataFrame:
         """Store a table. Return each column's role, kind, levels and missing cells."""
         from fsl_duck.data.sources import describe
         from fsl_duck.warehouse.datasets import store_dataset
         from fsl_duck.workflows.loading import announce, resolve
 
-        check(options, ReadingOptions)
-        dataset = resolve(self.path, data, options)
+        dataset = resolve(self.path, Request.of(data, None, options, READING))
         with writing(self.path) as db:
             store_dataset(db, dataset)
         announce(dataset)
         return describe(dataset.table)
 
-    def enumerate(
-        self, data: Data, model: Any = None, **options: Unpack[LandscapeOptions]
-    ) -> pd.DataFrame:
+    def enumerate(self, data: Data, model: Any = None, **options: Any) -> pd.DataFrame:
         """Score every subset, carrying on from what is stored. Return each landscape's status."""
         from fsl_duck.workflows.running import prepare
 
-        enumerations = prepare(self.path, data, model, options)
-        landscapes = [each.run(options.get("scheduler")) for each in enumerations]
+        enumerations = prepare(self.path, Request.of(data, model, options))
+        landscapes = [each.run() for each in enumerations]
         return self._view("landscape_progress", landscapes)
 
-    def estimate(
-        self, data: Data, model: Any = None, **options: Unpack[LandscapeOptions]
-    ) -> pd.DataFrame:
+    def estimate(self, data: Data, model: Any = None, **options: Any) -> pd.DataFrame:
         """Return the time and space that `enumerate` would take, writing nothing."""
         import pandas as pd
 
         from fsl_duck.workflows.running import prepare
 
-        return pd.DataFrame([each.estimate() for each in prepare(self.path, data, model, options)])
+        return pd.DataFrame(
+            [each.estimate() for each in prepare(self.path, Request.of(data, model, options))]
+        )
 
     def import_scores(
         self, scores: str | Path | pd.DataFrame, dataset: str, model: str, features: Names = None
@@ -115,7 +107,7 @@ class Warehouse:
         from fsl_duck.workflows.analyzing import analyze
 
         landscapes = self._finished(dataset, model)
-        analyze(self.path, landscapes)
+        analyze(self.path, [each for each in landscapes if each.max_features is None])
         return self._view("landscape_summary", landscapes)
 
     def search(
@@ -125,12 +117,14 @@ class Warehouse:
         algorithm: Names = None,
         runs: int = 31,
         seed: int = 0,
+        *,
+        replace: bool = False,
     ) -> pd.DataFrame:
         """Replay searches on stored scores, by default SFS and the GA. Return `search_summary`."""
         from fsl_duck.workflows.searching import search
 
         landscapes = self._finished(dataset, model)
-        search(self.path, landscapes, listed(algorithm), runs, seed)
+        search(self.path, landscapes, listed(algorithm), runs, seed, replace)
         return self._view("search_summary", landscapes, "algorithm")
 
     def assess(
@@ -140,35 +134,53 @@ class Warehouse:
         *,
         permutations: int = 20,
         reshuffles: int = 10,
-        **options: Unpack[LandscapeOptions],
+        **options: Any,
     ) -> pd.DataFrame:
         """Add a nested estimate, a permutation null and the winner's stability: `honest_scores`."""
         from fsl_duck.workflows.running import assess_all
 
-        landscapes = assess_all(self.path, data, model, options, permutations, reshuffles)
+        landscapes = assess_all(
+            self.path, Request.of(data, model, options), permutations, reshuffles
+        )
         return self._view("honest_scores", landscapes)
 
     def select(
         self,
         data: Data,
-        method: Names = "pgss",
+        method: Names = None,
         *,
-        objective: Any = "cfs",
+        objective: Any = None,
         classifier: Any = None,
         max_features: int | None = None,
         seed: int = 0,
-        **options: Unpack[WideOptions],
+        shortlist: int | None = None,
+        budget: int | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
-        """Choose features from a table of any width. Return `selection_summary` and `features`."""
-        from fsl_duck.workflows.loading import resolve
-        from fsl_duck.workflows.selecting import select_all
+        """Choose features from a table of any width. Return `selection_summary` and `features`.
 
-        check(options, WideOptions)
-        dataset, fitting = resolve(self.path, data, options), pick(options, FittingOptions)
-        methods = listed(method) or ["pgss"]
-        ids = select_all(
-            self.path, dataset, methods, objective, classifier, max_features, seed, fitting
+        method: `pgss`, `ss` or `sfs-forward`, or several. Default: the first for CFS, the last
+            for a model.
+        objective: `cfs`, or a model whose score to maximize. Default: `cfs`; `lr` for regression.
+        classifier: the model for held-out rows. Default: the objective, or `nb`.
+        seed: of the search's random draws, not of the folds.
+        shortlist: the most columns that a model tries. Default: what the budget affords.
+        budget: evaluations of a model, after which nothing new is started. Default: 5,000.
+        """
+        from fsl_duck.selection.wide import SelectionRequest
+        from fsl_duck.workflows.loading import resolve, settings_of
+        from fsl_duck.workflows.selecting import protocols_for, select
+
+        request = Request.of(data, objective, options, WIDE)
+        dataset = resolve(self.path, request)
+        inner, outer, decisions = protocols_for(
+            dataset.table, objective, classifier, settings_of(request)
         )
+        wanted = [
+            SelectionRequest(each, inner, max_features, seed, shortlist, budget)
+            for each in [*listed(method)] or [None]
+        ]
+        ids = [select(self.path, dataset, each, outer, decisions) for each in wanted]
         return self.sql(scripts("queries")["selected"], [ids])
 
     def sample(
@@ -178,15 +190,14 @@ class Warehouse:
         *,
         budget: int = 5000,
         seed: int = 0,
-        **options: Unpack[WideOptions],
+        **options: Any,
     ) -> pd.DataFrame:
         """Estimate a landscape's measures from `budget` subsets. Return `sample_estimates`."""
         from fsl_duck.workflows.loading import resolve
         from fsl_duck.workflows.sampling import sample_all
 
-        check(options, WideOptions)
-        dataset, fitting = resolve(self.path, data, options), pick(options, FittingOptions)
-        ids = sample_all(self.path, dataset, model, fitting, budget, seed)
+        request = Request.of(data, model, options, WIDE)
+        ids = sample_all(self.path, resolve(self.path, request), request, budget, seed)
         return self.sql(
             "from sample_estimates where list_contains(?, sample_id) order by all", [ids]
         )
@@ -207,16 +218,15 @@ class Warehouse:
 
         folder = None if data_dir is None else Path(data_dir)
         chosen = listed(datasets), listed(models)
-        return run_study(self.path, *chosen, folder, time_limit, jobs, scheduler, dry_run)
+        return run_study(
+            self.path, *chosen, folder, time_limit, WorkerOptions(jobs, scheduler), dry_run
+        )
 
     def best(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
         """List the best subsets, the best of each size, and the smallest within one SE."""
-        import pandas as pd
+        from fsl_duck.workflows.ranking import best_subsets
 
-        landscapes = self._finished(dataset, model)
-        with reading(self.path) as db:
-            lists = [db.frame(scripts("queries")["best"], e.landscape_id) for e in landscapes]
-        return pd.concat(lists, ignore_index=True)
+        return best_subsets(self.path, self._finished(dataset, model))
 
     def explain(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
         """Return what each feature is worth, the highest Shapley value first."""

@@ -7,19 +7,27 @@ import pytest
 from generated import generated_frame, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import Parallel, delayed
 from own_models import FailsOnAllColumns
+from sklearn.naive_bayes import GaussianNB
 
 from fsl_duck import FslDuckError
 from fsl_duck.engines import nb
 from fsl_duck.enumeration import plan as planning
-from fsl_duck.enumeration.chunks import score_landscape
-from fsl_duck.enumeration.plan import Plan, cut
+from fsl_duck.enumeration.dispatch import score_space
+from fsl_duck.enumeration.plan import Plan
+from fsl_duck.enumeration.tasks import cut
 from fsl_duck.enumeration.workers import Processes, Workers
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
-from fsl_duck.warehouse.landscapes import gaps
+from fsl_duck.subsets import space_of
+from fsl_duck.warehouse.ledger import gaps
 
 FRAME = generated_frame("ties", n_columns=7)
+
+
+class Counting(GaussianNB):
+    pass
 
 
 def scores(warehouse):
@@ -32,6 +40,7 @@ def forget_masks_from(warehouse, mask):
     """Leave a landscape as a run that was stopped would."""
     warehouse.sql(
         f"""delete from fitness where mask >= {mask}; delete from chunks where first_mask >= {mask};
+        delete from stored_fold_scores where rank >= {mask};
         update chunks set last_mask = least(last_mask, {mask - 1});
         update landscapes set finished = false""",
         write=True,
@@ -41,15 +50,36 @@ def forget_masks_from(warehouse, mask):
 @pytest.mark.parametrize("model", ["nb", "knn", "dt"])
 def test_chunking_and_workers_change_nothing(model):
     scorer = Scorer(generated_table("everything"), Protocol(model))
-    whole = score_landscape(scorer, Plan(model, 64, 0), Workers())
-    assert score_landscape(scorer, Plan(model, 1, 0), Workers()).tolist() == whole.tolist()
-    assert score_landscape(scorer, Plan(model, 8, 0), Processes(2)).tolist() == whole.tolist()
+    whole, *others = (
+        score_space(Plan(scorer, space_of(6), block, seconds), workers)
+        for block, seconds, workers in [(64, 0, Workers()), (1, 1, Workers()), (8, 1, Processes(2))]
+    )
+    for other in others:
+        assert other.fitness.tolist() == whole.fitness.tolist()
+        assert other.leaders.by_fold.tolist() == whole.leaders.by_fold.tolist()
 
 
 def test_long_tasks_are_split_so_that_many_workers_have_one():
-    assert Plan("rf", 4096, 0.05).size_for(8191, 5, 4) == 4096
-    assert Plan("rf", 4096, 0.05).size_for(8191, 5, 64) == 512
-    assert Plan("nb", 4096, 1e-6).size_for(8191, 5, 64) == 4096
+    assert Plan(None, None, 4096, 0.05).task_size(8191, 1) == 4096
+    assert Plan(None, None, 4096, 0.05).task_size(8191, 15) == 512
+    assert Plan(None, None, 4096, 1e-6).task_size(8191, 64) > 8191
+
+
+def test_our_pool_leaves_joblibs_to_the_user():
+    scorer = Scorer(generated_table("plain"), Protocol("nb"))
+    score_space(Plan(scorer, space_of(6), 8, 1), Processes(2))
+    assert Parallel(n_jobs=2)(delayed(abs)(-i) for i in range(3)) == [0, 1, 2]
+
+
+def test_a_tall_table_is_timed_on_a_part_of_its_rows(monkeypatch):
+    monkeypatch.setattr(planning, "_TRIAL_ROWS", 50)
+    monkeypatch.setattr(planning, "_LONGEST_TRIAL_FIT_SECONDS", 0)
+    rows, fit = [], Counting.fit
+    monkeypatch.setattr(Counting, "fit", lambda self, x, y: rows.append(len(y)) or fit(self, x, y))
+    scorer = Scorer(generated_table("plain", n_rows=5000, n_columns=2), Protocol(Counting()))
+    rows.clear()
+    assert planning.make_plan(scorer, space_of(2)).seconds_per_subset > 0
+    assert max(rows) <= 200
 
 
 spans = st.builds(range, st.integers(0, 40), st.integers(0, 40))
@@ -78,7 +108,7 @@ def test_the_same_request_resumes_and_then_does_nothing(warehouse):
 
 
 def test_a_failed_fit_names_its_subset_and_keeps_finished_chunks(warehouse, monkeypatch):
-    monkeypatch.setattr(planning, "LARGEST_CHUNK", 16)
+    monkeypatch.setattr(planning, "LARGEST_TASK", 16)
     with pytest.raises(FslDuckError, match=r"'f6'\] \(mask 127\): ArithmeticError: singular"):
         warehouse.enumerate(FRAME, FailsOnAllColumns(), jobs=1)
     assert warehouse.contents()[["status", "n_scored"]].values.tolist() == [["unfinished", 111]]
@@ -87,10 +117,7 @@ def test_a_failed_fit_names_its_subset_and_keeps_finished_chunks(warehouse, monk
 
 
 def test_an_engine_that_disagrees_with_scikit_learn_is_not_used(warehouse, monkeypatch, capsys):
-    honest = nb.tally
-    monkeypatch.setattr(
-        nb, "tally", lambda *args: honest(*args)._replace(counts=0 * honest(*args).counts)
-    )
+    monkeypatch.setattr(nb.NaiveBayes, "score", lambda self, subsets: np.zeros(len(subsets)))
     warehouse.enumerate(FRAME[["f0", "f1", "f2", "label"]], "nb")
     assert "disagrees with the installed scikit-learn" in capsys.readouterr().err
     assert set(warehouse.sql("from chunks")["engine"]) == {"sklearn"}

@@ -20,7 +20,7 @@ from test_sharing import everything
 
 from fsl_duck import FslDuckError, Warehouse
 from fsl_duck.data.sources import read_frame
-from fsl_duck.enumeration import workers
+from fsl_duck.enumeration import dispatch, workers
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 
@@ -35,7 +35,7 @@ from fsl_duck.enumeration import plan
 from fsl_duck.workflows import enumerating
 from fsl_duck.cli import main
 import fsl_duck.workflows.sharing, fsl_duck.workflows.analyzing
-plan.LARGEST_CHUNK, enumerating.FLUSH_SECONDS = 4, 0.2
+plan.LARGEST_TASK, enumerating.FLUSH_SECONDS = 4, 0.2
 print("ready", file=sys.stderr, flush=True)
 main()
 """
@@ -157,7 +157,7 @@ def test_a_kill_leaves_all_or_nothing(warehouse, start, cli, command):
 def test_a_dead_worker_costs_nothing(warehouse, monkeypatch, capsys, expected):
     Path("die").write_text(str(os.getpid()))
     monkeypatch.setenv("DIE_ONCE", str(Path("die").resolve()))
-    monkeypatch.setattr(workers, "_WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr(dispatch, "_WORTH_PROCESSES_SECONDS", 0)
     workers.Processes(2).stop(abort=True)
     warehouse.enumerate(FRAME, Slow(), jobs=2)
     assert "A worker died" in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """The `fsl-duck` command. Each subcommand parses, calls the API and prints."""
 
+import io
 import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -46,4 +48,7 @@ def main() -> None:
     # A cluster's queue ends a job this way, and finished work should be stored as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_less()
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     app(prog_name="fsl-duck")

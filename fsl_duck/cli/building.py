@@ -6,9 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fsl_duck.cli.options import (
-    LANDSCAPE,
-    READING,
-    WORKERS,
     Data,
     Dataset,
     DryRun,
@@ -19,7 +16,9 @@ from fsl_duck.cli.options import (
 )
 from fsl_duck.cli.output import Format, print_frame
 from fsl_duck.errors import FslDuckError
+from fsl_duck.options import WorkerOptions
 from fsl_duck.progress import say
+from fsl_duck.request import LANDSCAPE, READING
 from fsl_duck.search.names import ALGORITHMS
 from fsl_duck.text import plural, printable
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 _PROGRESS = "dataset model scoring n_features n_scored status"
 
 
-@takes(LANDSCAPE)
+@takes(*LANDSCAPE)
 def run(
     warehouse: "Warehouse",
     data: Data,
@@ -57,7 +56,7 @@ def run(
     return print(printable(f"Report: {out}"))
 
 
-@takes(READING)
+@takes(*READING)
 def load(warehouse: "Warehouse", data: Data, format: Output = Format.TABLE, **options: Any) -> None:
     """Store a table and show how it was read.
 
@@ -66,7 +65,7 @@ def load(warehouse: "Warehouse", data: Data, format: Output = Format.TABLE, **op
     print_frame(warehouse.load(data, **options), format)
 
 
-@takes(LANDSCAPE)
+@takes(*LANDSCAPE)
 def enumerate_(
     warehouse: "Warehouse",
     data: Data,
@@ -126,6 +125,9 @@ def search(
     model: Label = None,
     runs: Annotated[int, typer.Option(help="Seeded runs of each algorithm.")] = 31,
     seed: Annotated[int, typer.Option(help="Seed of those runs.")] = 0,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let these runs replace stored ones.")
+    ] = False,
     format: Output = Format.TABLE,
 ) -> None:
     """Count how often searches find the best subset.
@@ -136,10 +138,12 @@ def search(
         "dataset model algorithm success_rate success_probability success_within_n2 "
         "mean_evaluations"
     )
-    print_frame(warehouse.search(dataset, model, algorithm, runs, seed), format, brief)
+    print_frame(
+        warehouse.search(dataset, model, algorithm, runs, seed, replace=replace), format, brief
+    )
 
 
-@takes(LANDSCAPE)
+@takes(*LANDSCAPE)
 def assess(
     warehouse: "Warehouse",
     data: Data,
@@ -163,12 +167,12 @@ def assess(
     )
     brief = (
         "dataset model best_fitness nested_score nested_standard_error all_features_score "
-        "null_best_fitness p_value winner_stays_share"
+        "empty_fitness null_best_fitness p_value winner_stays_share"
     )
     print_frame(scores, format, brief)
 
 
-@takes(WORKERS)
+@takes(WorkerOptions)
 def paper(
     warehouse: "Warehouse",
     datasets: Annotated[

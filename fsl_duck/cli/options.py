@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -19,14 +20,6 @@ from fsl_duck.text import printable
 Function = Callable[..., None]
 
 
-def option(kind: Any, help: str, *spellings: str, metavar: str | None = None) -> Any:
-    return Annotated[kind | None, typer.Option(*spellings, help=help, metavar=metavar)]
-
-
-def several(help: str, *spellings: str, metavar: str = "COLUMN") -> Any:
-    return option(list[str], f"{help} Repeatable.", *spellings, metavar=metavar)
-
-
 Data = Annotated[
     str, typer.Argument(help="A file, a stored dataset, a bundled set such as wine, or openml:ID.")
 ]
@@ -35,68 +28,32 @@ Label = Annotated[list[str] | None, typer.Option(help="Only this model label. Re
 Models = Annotated[
     list[str] | None,
     typer.Option(
-        help="knn, svc, lr, dt, rf, nb, all, cfs, a stored label, or package.module:factory. "
-        "Repeatable. Default: knn, nb and dt."
+        help="knn, svc, lr, dt, rf, nb, all (those six), lda, ridge, gb, cfs, a stored label, or "
+        "package.module:factory. Repeatable. Default: knn, nb and dt, and lr and knn scaled."
     ),
 ]
 Output = Annotated[Format, typer.Option("--format", help="How to print the table.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimate the time and the size.")]
 
-READING = {
-    "name": option(str, "Name of the dataset. Default: the file's stem."),
-    "target": option(str, "Column to predict. Default: the last.", metavar="COLUMN"),
-    "drop": several("Leave this column out."),
-    "features": several("Use only this column as a feature."),
-    "nominal": several("Read this column as categories."),
-    "numeric": several("Read this column as numbers."),
-    "groups": option(str, "Keep rows that share this column in one fold.", metavar="COLUMN"),
-    "task": option(str, "What the target is.", metavar="classification|regression"),
-    "missing": several("Another word for a missing cell.", metavar="WORD"),
-    "separator": option(str, "Character between cells, or tab or space."),
-    "decimal": option(str, "Decimal mark: . or ,"),
-    "encoding": option(str, "Text encoding, such as cp1250."),
-    "sheet": option(str, "Sheet of a workbook."),
-    "header": option(bool, "Whether the first row names the columns.", "--header/--no-header"),
-    "skip_rows": option(int, "Rows to skip at the top."),
-    "transpose": option(bool, "The file has a feature in each row.", "--transpose"),
-}
-FITTING = {
-    "params": several("A parameter of the model.", "--param", metavar="NAME=VALUE"),
-    "scoring": option(str, "A scikit-learn scorer. Default: accuracy, or r2."),
-    "folds": option(int, "Cross-validation folds. Default: 5."),
-    "runs": option(int, "Seeded runs to average. Default: 10 for dt and rf, otherwise 1."),
-    "scale": option(bool, "Standardize numeric columns in each training fold.", "--scale"),
-    "engine": option(str, "Both give the same scores. Default: auto.", metavar="auto|sklearn"),
-}
-WORKERS = {
-    "jobs": option(int, "Worker processes. Default: one a core."),
-    "scheduler": option(str, "Run on the Dask scheduler at this address.", metavar="ADDRESS"),
-}
-LANDSCAPE = {
-    **FITTING,
-    "seed": option(int, "Shuffle the folds with this seed. Default: no shuffling."),
-    "keep": several("A feature that is in every subset."),
-    "bundles": several("Columns that are one feature.", "--bundle", metavar="NAME=A,B"),
-    "label": option(str, "Label to store the landscape under."),
-    "from_selection": option(
-        bool, "Use the best features that `select` found.", "--from-selection"
-    ),
-    "method": option(str, "With --from-selection: whose selection. Default: the latest."),
-    "top": option(int, "With --from-selection: how many features. Default: up to 12."),
-    **WORKERS,
-    **READING,
-}
 _DB = Annotated[Path, typer.Option("--db", envvar="FSL_DUCK_DB", help="The warehouse file.")]
 
 
-def takes(*groups: dict[str, Any]) -> Callable[[Function], Function]:
-    """Give a command these shared options, which reach it as `**options` if they are used."""
+def takes(*groups: type) -> Callable[[Function], Function]:
+    """Give a command these groups of options, which reach it as `**options` if they are used."""
 
     def mark(function: Function) -> Function:
-        vars(function)["shared"] = {name: kind for group in groups for name, kind in group.items()}
+        vars(function)["shared"] = {
+            each.name: _annotation(*each.metadata["cli"])
+            for group in groups
+            for each in fields(group)
+        }
         return function
 
     return mark
+
+
+def _annotation(typed: Any, help: str, spellings: tuple[str, ...], metavar: str | None) -> Any:
+    return Annotated[typed | None, typer.Option(*spellings, help=help, metavar=metavar)]
 
 
 def command(function: Function) -> Function:
@@ -121,6 +78,8 @@ def command(function: Function) -> Function:
             _fail(f"Error: {error}", 1)
         except OSError as error:
             _fail(f"Error: {error}. Check the path, its permissions and the free disk space.", 1)
+        except MemoryError:
+            _fail("Error: Out of memory. Use fewer --jobs or features, or a larger machine.", 1)
         except KeyboardInterrupt:
             _fail("Stopped. Finished work is kept, and the same command carries on.", 130)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.options import option, several
 
 TASKS = ("classification", "regression")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -15,29 +16,44 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 class ReadOptions:
     """Overrides for the reader; a field left at its default is decided from the data.
 
-    A column is given by its name or as `#N`, counting from 1. `missing` holds further words
-    for a missing cell. `no_groups` says that the rows are independent, whatever a column that
-    is left out suggests.
+    A column is given by its name or as `#N`, counting from 1.
     """
 
-    target: str | None = None
-    drop: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    numeric: tuple[str, ...] = ()
-    groups: str | None = None
-    task: str | None = None
-    missing: tuple[str, ...] = ()
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    header: bool | None = None
-    skip_rows: int | None = None
-    transpose: bool = False
-    time: str | None = None
-    weights: str | None = None
-    no_groups: bool = False
+    target: str | None = option(str, "Column to predict. Default: the last.", metavar="COLUMN")
+    drop: tuple[str, ...] = several("Leave this column out.", default=())
+    features: tuple[str, ...] = several("Use only this column as a feature.", default=())
+    nominal: tuple[str, ...] = several("Read this column as categories.", default=())
+    numeric: tuple[str, ...] = several("Read this column as numbers.", default=())
+    groups: str | None = option(
+        str, "Keep rows that share this column in one fold.", metavar="COLUMN"
+    )
+    no_groups: bool = option(
+        bool,
+        "The rows are independent, whatever a column that is left out suggests.",
+        "--no-groups",
+        default=False,
+    )
+    time: str | None = option(
+        str, "Always test on rows that are later in this column.", metavar="COLUMN"
+    )
+    weights: str | None = option(
+        str, "Weigh rows by this column, in fits and in scores.", metavar="COLUMN"
+    )
+    task: str | None = option(str, "What the target is.", metavar="classification|regression")
+    missing: tuple[str, ...] = several(
+        "Another word for a missing cell.", metavar="WORD", default=()
+    )
+    separator: str | None = option(str, "Character between cells, or tab or space.")
+    decimal: str | None = option(str, "Decimal mark: . or ,")
+    encoding: str | None = option(str, "Text encoding, such as cp1250.")
+    sheet: str | None = option(str, "Sheet of a workbook.")
+    header: bool | None = option(
+        bool, "Whether the first row names the columns.", "--header/--no-header"
+    )
+    skip_rows: int | None = option(int, "Rows to skip at the top.")
+    transpose: bool = option(
+        bool, "The file has a feature in each row.", "--transpose", default=False
+    )
     # False for rows to predict for: they need no target, and one with no filled cell is kept.
     labelled: ClassVar[bool] = True
 

@@ -1,1 +1,1 @@
-"""Scoring every subset: the plan, the workers, and the chunks that they share."""
+"""Scoring every subset of a space: the plan, the workers, and what is kept of their chunks."""

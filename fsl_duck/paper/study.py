@@ -10,18 +10,21 @@ from typing import NamedTuple
 import pandas as pd
 
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.options import WorkerOptions
 from fsl_duck.paper import sets
 from fsl_duck.paper.comparison import compare
 from fsl_duck.progress import say
-from fsl_duck.scoring.models import BUILT_IN
+from fsl_duck.scoring.models import PAPER_MODELS, expand_models
 from fsl_duck.scoring.protocol import Protocol
-from fsl_duck.search.selection import SelectionRequest
+from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.selection.wide import SelectionRequest
+from fsl_duck.subsets import space_of
 from fsl_duck.warehouse.connection import has_content, reading
 from fsl_duck.warehouse.datasets import Dataset, find_dataset, has_cells, read_dataset
 from fsl_duck.warehouse.landscapes import Landscape
 from fsl_duck.workflows.analyzing import analyze
 from fsl_duck.workflows.enumerating import Enumeration
-from fsl_duck.workflows.requests import make_requests
+from fsl_duck.workflows.jobs import Job
 from fsl_duck.workflows.searching import search
 from fsl_duck.workflows.selecting import select, stored_selection
 
@@ -42,14 +45,13 @@ def run_study(
     models: Sequence[str],
     data_dir: Path | None,
     time_limit: float | None,
-    jobs: int | None,
-    scheduler: str | None,
+    workers: WorkerOptions,
     dry_run: bool,
 ) -> Study:
     deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
     for kind, given, known in (
         ("dataset", names, sets.NAMES),
-        ("model", models, [*BUILT_IN, "all"]),
+        ("model", models, [*PAPER_MODELS, "all"]),
     ):
         for name in given:
             if name not in known:
@@ -60,12 +62,12 @@ def run_study(
         )
     sources = _sources(names, data_dir)
     enumerations = [
-        Enumeration(path, request, jobs)
+        Enumeration(path, Job.of(dataset, Scorer(dataset.table, Protocol(model)), space), workers)
         for name in sets.LANDSCAPE_SETS
         if name in sources
-        for request in make_requests(
-            path, _dataset(path, name, sources[name]), [*models] or "all", None, {}
-        )
+        for dataset in [_dataset(path, name, sources[name])]
+        for space in [space_of(len(dataset.table.names))]
+        for model in dict.fromkeys(expand_models([*models] or "all", False))
     ]
     wide = [name for name in sources if name not in sets.LANDSCAPE_SETS and not dry_run]
     selections = [
@@ -73,7 +75,7 @@ def run_study(
         for name in wide
         for selection in _selections(path, _dataset(path, name, sources[name]), deadline)
     ]
-    done = _cheapest_first(path, enumerations, scheduler, -math.inf if dry_run else deadline)
+    done = _cheapest_first(path, enumerations, -math.inf if dry_run else deadline)
     left = [each.estimate(timed=dry_run) for each in enumerations if not each.is_finished]
     return Study(compare(path, done, selections), pd.DataFrame(left))
 
@@ -109,7 +111,7 @@ def _selections(path: Path, dataset: Dataset, deadline: float) -> Iterator[int]:
 
 
 def _cheapest_first(
-    path: Path, enumerations: list[Enumeration], scheduler: str | None, deadline: float
+    path: Path, enumerations: list[Enumeration], deadline: float
 ) -> list[Landscape]:
     """Finish as many landscapes as time allows, and return all that are finished.
 
@@ -117,9 +119,7 @@ def _cheapest_first(
     """
     queue = [
         (
-            each.n_missing
-            * each.request.dataset.table.n_rows
-            * _LEAST_COST[each.request.identity.label],
+            each.n_missing * each.job.dataset.table.n_rows * _LEAST_COST[each.job.identity.label],
             place,
         )
         for place, each in enumerate(enumerations)
@@ -130,10 +130,7 @@ def _cheapest_first(
         enumeration = enumerations[place]
         if enumeration.core_seconds > cost:
             heapq.heappush(queue, (enumeration.core_seconds, place))
-        elif (
-            not enumeration.is_finished
-            and (landscape := enumeration.run(scheduler, deadline)).finished
-        ):
+        elif not enumeration.is_finished and (landscape := enumeration.run(deadline)).finished:
             analyze(path, [landscape])
     done = [each.landscape for each in enumerations if each.landscape and each.is_finished]
     if done:

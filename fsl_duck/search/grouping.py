@@ -44,10 +44,15 @@ class Grouping:
         self.predominant = self.predominant_in(mask_of(self._ranking))
 
     def predominant_in(self, mask: int) -> list[int]:
-        """Take a subset's features by falling SU; each that is in no group yet leads one."""
+        """Take a subset's features by falling SU; each that is in no group yet leads one.
+
+        An irrelevant feature is in no group but its own.
+        """
         leaders = []
         grouped = 0
-        for feature in sorted(features_of(mask), key=self._place.__getitem__):
+        for feature in sorted(
+            features_of(mask), key=lambda f: self._place.get(f, len(self._place))
+        ):
             if not grouped >> feature & 1:
                 leaders.append(feature)
                 grouped |= self._cover(feature)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fsl_duck.subsets import Space
+
 if TYPE_CHECKING:
     from fsl_duck.scoring.scorer import Scorer
 
@@ -62,11 +64,22 @@ class StoredObjective(Objective):
         return list(map(self._look_up, masks))
 
 
+class RankedObjective(Objective):
+    """A bounded landscape: fitness indexed by rank."""
+
+    def __init__(self, fitness: np.ndarray, space: Space) -> None:
+        super().__init__(space.n_features, space.min_features == 0)
+        self._fitness, self._space = fitness, space
+
+    def _score(self, masks: list[int]) -> list[float]:
+        return self._fitness[list(map(self._space.rank, masks))].tolist()
+
+
 class ModelObjective(Objective):
     """A model's cross-validated score, computed when it is first asked for."""
 
     def __init__(self, scorer: "Scorer") -> None:
-        super().__init__(scorer.n_features)
+        super().__init__(scorer.n_features, scorer.layout.first_mask == 0)
         self._scorer = scorer
 
     def _score(self, masks: list[int]) -> list[float]:

@@ -155,16 +155,26 @@ class PlainScatterSearch(ScatterSearch):
 
 
 class GroupScatterSearch(ScatterSearch):
-    """PGSS: only predominant features are used, and children come from their parents' union."""
+    """PGSS: starts are of predominant features, and children come from their parents' union.
+
+    They are improved with `features`, by default the predominant ones.
+    """
 
     def __init__(
-        self, objective: Objective, grouping: Grouping, max_features: int, rng: Random
+        self,
+        objective: Objective,
+        grouping: Grouping,
+        max_features: int,
+        rng: Random,
+        features: Sequence[int] = (),
     ) -> None:
-        super().__init__(objective, grouping.predominant, max_features, rng)
+        super().__init__(objective, features or grouping.predominant, max_features, rng)
         self._grouping = grouping
 
     def _initial(self) -> int:
-        return mask_of(self._rng.sample(self._ranking, self._rng.randint(1, self._max_features)))
+        leaders = self._grouping.predominant or self._ranking
+        size = self._rng.randint(1, min(self._max_features, len(leaders)))
+        return mask_of(self._rng.sample(leaders, size))
 
     def _children(self, first: int, second: int) -> list[int]:
         """Return the union's predominant features, and as many drawn from it at random."""

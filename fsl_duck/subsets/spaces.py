@@ -33,7 +33,10 @@ class Space(ABC):
 
     @cached_property
     def n_subsets(self) -> int:
-        return sum(math.comb(self.n_features, size) for size in self.sizes)
+        return sum(map(self.count, self.sizes))
+
+    def count(self, size: int) -> int:
+        return math.comb(self.n_features, size)
 
     @property
     def ranks(self) -> range:
@@ -67,7 +70,7 @@ class UpToK(Space):
     @cached_property
     def _first_ranks(self) -> np.ndarray:
         """The first rank of each size, from `min_features` on."""
-        counts = [math.comb(self.n_features, size) for size in self.sizes]
+        counts = list(map(self.count, self.sizes))
         return np.cumsum([self.ranks.start, *counts[:-1]])
 
     @cached_property
@@ -98,7 +101,7 @@ class UpToK(Space):
             size, left = self.sizes[step], ranks - self._first_ranks[step]
             rows: np.ndarray | slice = slice(None)
             if first < last:
-                rows = (left >= 0) & (left < math.comb(self.n_features, size))
+                rows = (left >= 0) & (left < self.count(size))
                 left = left[rows]
             for k in range(size, 1, -1):
                 member = self._binomials[k].searchsorted(left, "right") - 1

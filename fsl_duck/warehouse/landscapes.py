@@ -1,16 +1,19 @@
-"""Landscapes in the warehouse: finding them, and the ledger of their scored masks."""
+"""Landscapes in the warehouse: finding and adding them, and storing what derives from them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fsl_duck.errors import FslDuckError, unknown
-from fsl_duck.scoring.identity import Identity
-from fsl_duck.scoring.protocol import MAX_FEATURES
+from fsl_duck.subsets import Space, space_of
+from fsl_duck.subsets.spaces import MAX_COMPLETE
 from fsl_duck.warehouse.connection import Connection
 from fsl_duck.warehouse.datasets import require_dataset
+
+if TYPE_CHECKING:
+    from fsl_duck.scoring.identity import Identity
 
 
 class Landscape(NamedTuple):
@@ -33,37 +36,28 @@ class Landscape(NamedTuple):
     best_mask: int | None
     best_fold_scores: list[float] | None
     finished: bool
+    max_features: int | None
+    n_best_kept: int | None
 
     @property
     def title(self) -> str:
         return f"{self.dataset} / {self.model}"
 
     @property
-    def masks(self) -> range:
-        return range(0 if self.kept else 1, 1 << self.n_features)
-
-
-class Chunk(NamedTuple):
-    """The fitness of consecutive masks, and how it was made."""
-
-    first_mask: int
-    fitness: np.ndarray
-    engine: str
-    n_unconverged: int
-    seconds: float
-    environment: str
-    libraries: str
+    def space(self) -> Space:
+        return space_of(self.n_features, 0 if self.kept else 1, self.max_features)
 
     @property
     def masks(self) -> range:
-        return range(self.first_mask, self.first_mask + len(self.fitness))
+        return self.space.ranks
 
 
 def all_landscapes(db: Connection) -> list[Landscape]:
     query = f"select {', '.join(Landscape._fields)} from landscapes order by landscape_id"
     found = [Landscape(*row) for row in db.rows(query)]
     for landscape in found:
-        if not 0 < landscape.n_features == len(landscape.feature_names) <= MAX_FEATURES:
+        widest = MAX_COMPLETE if landscape.max_features is None else landscape.n_features
+        if not 0 < landscape.n_features == len(landscape.feature_names) <= widest:
             raise damaged(landscape, "its number of features is wrong")
     return found
 
@@ -99,7 +93,7 @@ def find_landscape(db: Connection, dataset: str, digest: str) -> Landscape | Non
     return next(matches, None)
 
 
-def free_label(db: Connection, dataset: str, identity: Identity, label: str | None) -> str:
+def free_label(db: Connection, dataset: str, identity: "Identity", label: str | None) -> str:
     """Return the model label for a new landscape: the one asked for, or one that tells it apart."""
     taken = db.column("select model from landscapes where dataset = ?", dataset)
     if label in taken:
@@ -113,7 +107,7 @@ def free_label(db: Connection, dataset: str, identity: Identity, label: str | No
 
 
 def register(
-    db: Connection, dataset: str, identity: Identity, label: str | None, **columns: Any
+    db: Connection, dataset: str, identity: "Identity", label: str | None, **columns: Any
 ) -> Landscape:
     """Return the landscape of this identity, adding it if it is new."""
     if (found := find_landscape(db, dataset, identity.digest)) is not None:
@@ -125,81 +119,14 @@ def register(
         dataset=dataset,
         model=free_label(db, dataset, identity, label),
         n_features=n_features,
-        n_subsets=2**n_features - (not identity.kept),
+        n_subsets=space_of(
+            n_features, int(not identity.kept), columns.get("max_features")
+        ).n_subsets,
         finished=False,
-        **{name: value for name, value in identity._asdict().items() if name != "label"},
+        **{name: value for name, value in identity._asdict().items() if name in Landscape._fields},
         **columns,
     )
     return all_landscapes(db)[-1]
-
-
-def gaps(wanted: range, done: Iterable[range]) -> list[range]:
-    """Return the parts of a range that the others leave uncovered."""
-    missing, start = [], wanted.start
-    for covered in sorted(done, key=lambda masks: masks.start):
-        missing.append(range(start, min(covered.start, wanted.stop)))
-        start = max(start, covered.stop)
-    return [masks for masks in (*missing, range(start, wanted.stop)) if masks]
-
-
-def stored_ranges(db: Connection, landscape_id: int) -> list[range]:
-    query = "select first_mask, last_mask + 1 from chunks where landscape_id = ?"
-    return [range(*ends) for ends in db.rows(query, landscape_id)]
-
-
-def store_chunks(db: Connection, landscape: Landscape, chunks: Iterable[Chunk]) -> None:
-    """Insert the masks that the ledger lacks, and record them in it, in the open transaction."""
-    missing = gaps(landscape.masks, stored_ranges(db, landscape.landscape_id))
-    ledger, rows = [], []
-    for chunk in sorted(chunks, key=lambda chunk: chunk.first_mask):
-        if not np.isfinite(chunk.fitness).all():
-            raise FslDuckError(f"A score of {landscape.title} is not a finite number.")
-        overlaps = (
-            range(max(gap.start, chunk.masks.start), min(gap.stop, chunk.masks.stop))
-            for gap in missing
-        )
-        for masks in filter(None, list(overlaps)):
-            missing = [rest for gap in missing for rest in gaps(gap, [masks])]
-            scores = chunk.fitness[masks.start - chunk.first_mask : masks.stop - chunk.first_mask]
-            rows.append((np.arange(masks.start, masks.stop, dtype=np.int32), scores))
-            share = len(masks) / len(chunk.fitness)
-            entry = chunk._asdict() | {
-                "first_mask": masks[0],
-                "last_mask": masks[-1],
-                "n_unconverged": round(chunk.n_unconverged * share),
-                "seconds": chunk.seconds * share,
-            }
-            ledger.append({name: value for name, value in entry.items() if name != "fitness"})
-    if rows:
-        mask, fitness = map(np.concatenate, zip(*rows, strict=True))
-        key = {"landscape_id": landscape.landscape_id}
-        db.insert("fitness", pd.DataFrame({"mask": mask, "fitness": fitness}), **key)
-        db.insert("chunks", pd.DataFrame(ledger), **key)
-
-
-def read_fitness(db: Connection, landscape: Landscape) -> np.ndarray:
-    """Return fitness by mask, -inf where there is none, after checking it against the ledger."""
-    query = "select mask, fitness from fitness where landscape_id = ?"
-    masks, scores = db.arrays(query, landscape.landscape_id)
-    fitness = np.full(1 << landscape.n_features, -np.inf)
-    if masks.size and not (landscape.masks.start <= masks.min() <= masks.max() < fitness.size):
-        raise damaged(landscape, "a mask is out of range")
-    if not np.isfinite(scores).all():
-        raise damaged(landscape, "a score is not a finite number")
-    fitness[masks] = scores
-    scored = np.isfinite(fitness)
-    if duplicates := masks.size - np.count_nonzero(scored):
-        raise damaged(landscape, f"{duplicates:,} of its rows are duplicates")
-    if landscape.finished and masks.size < len(landscape.masks):
-        raise damaged(
-            landscape, f"{len(landscape.masks) - masks.size:,} of its subsets are missing"
-        )
-    ledger = stored_ranges(db, landscape.landscape_id)
-    if sum(map(len, ledger)) != masks.size or not all(
-        scored[r.start : r.stop].all() for r in ledger
-    ):
-        raise damaged(landscape, "its scores and its ledger of chunks differ")
-    return fitness
 
 
 def damaged(landscape: Landscape, fault: str) -> FslDuckError:
@@ -209,21 +136,11 @@ def damaged(landscape: Landscape, fault: str) -> FslDuckError:
     )
 
 
-def mark_finished(
-    db: Connection, landscape: Landscape, best_mask: int | None, fold_scores: list[float] | None
-) -> None:
-    query = """
-        update landscapes set finished = true, best_mask = ?, best_fold_scores = ?
-        where landscape_id = ?
-    """
-    db.rows(query, best_mask, fold_scores, landscape.landscape_id)
-
-
 def replace_results(
     db: Connection, landscape: Landscape, tables: dict[str, pd.DataFrame], **key: Any
 ) -> None:
     """Store what was derived from a landscape, in place of earlier rows with the same key."""
-    # Ids can be reused after a removal, so find the landscape again by what it is.
+    # It may have been removed and made again since it was read, so it is found by what it is.
     current = find_landscape(db, landscape.dataset, landscape.digest)
     if current is None:
         raise FslDuckError(f"{landscape.title} was removed while it was in use.")
@@ -234,15 +151,18 @@ def replace_results(
         db.insert(table, rows, **key)
 
 
-def foreign_masks(db: Connection, landscape: Landscape, here: str) -> list[range]:
-    """Return the ranges that another scikit-learn version or platform scored."""
-    query = """
-        select first_mask, last_mask + 1 from chunks
-        where landscape_id = ? and environment <> ? and engine <> 'import'
-    """
-    return [range(*ends) for ends in db.rows(query, landscape.landscape_id, here)]
+def best_fitness(db: Connection, landscape: Landscape) -> float | None:
+    """Return the best fitness that a landscape's summary has; None if it has none yet."""
+    query = "select max(best_fitness) from stored_sizes where landscape_id = ?"
+    return db.value(query, landscape.landscape_id)
 
 
 def count_rows(db: Connection, table: str, landscape: Landscape) -> int:
     """Count a landscape's rows in a table."""
     return db.value(f"select count(*) from {table} where landscape_id = ?", landscape.landscape_id)
+
+
+def read_fitness(db: Connection, landscape: Landscape) -> np.ndarray:
+    from fsl_duck.warehouse import ledger
+
+    return ledger.read_fitness(db, landscape)

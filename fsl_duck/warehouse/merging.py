@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsl_duck.errors import FslDuckError
-from fsl_duck.warehouse import landscapes, schema
+from fsl_duck.warehouse import landscapes, ledger, schema
 from fsl_duck.warehouse.connection import MAIN, Connection
 from fsl_duck.warehouse.datasets import has_cells, read_dataset
-from fsl_duck.warehouse.landscapes import Chunk, Landscape
+from fsl_duck.warehouse.landscapes import Landscape
+from fsl_duck.warehouse.ledger import differ
 from fsl_duck.warehouse.wide import find_run
 
 OTHER = "other"
@@ -20,6 +21,13 @@ _RESULT_KEYS = {
     "stored_runs": "algorithm",
     "stored_correlations": "other_digest",
 }
+_BEST_KEPT_TABLES = (
+    "chunks",
+    "bounded_fitness",
+    "stored_fold_scores",
+    "stored_bins",
+    "stored_feature_bests",
+)
 
 
 class Outcome(NamedTuple):
@@ -31,9 +39,11 @@ class Outcome(NamedTuple):
 class Merger:
     """Copies what MAIN lacks. Conflicts are collected, so that all are reported at once."""
 
-    def __init__(self, db: Connection, vouch: Callable[[Connection, Landscape], None]) -> None:
-        """`vouch` raises unless a landscape's scores from elsewhere are reproduced here."""
-        self.db, self.vouch = db, vouch
+    def __init__(
+        self, db: Connection, check_environments: Callable[[Connection, Landscape], None]
+    ) -> None:
+        """`check_environments` raises unless scores made elsewhere are reproduced here."""
+        self.db, self.check_environments = db, check_environments
         self.columns = schema.columns_by_table(db, MAIN)
         self.outcomes: list[Outcome] = []
         self.conflicts: list[str] = []
@@ -84,44 +94,67 @@ class Merger:
 
     def _merge_landscape(self, theirs: Landscape) -> None:
         dataset = self.names[theirs.dataset]
-        with self.db.using(OTHER):
-            fitness = landscapes.read_fitness(self.db, theirs)
-            query = "select * exclude (landscape_id) from chunks where landscape_id = ?"
-            ledger = self.db.rows(query, theirs.landscape_id)
         ours = landscapes.find_landscape(self.db, dataset, theirs.digest)
         is_new = ours is None
         if ours is None:
-            if theirs.model in (
-                each.model for each in landscapes.select_landscapes(self.db, [dataset])
-            ):
+            labels = [each.model for each in landscapes.select_landscapes(self.db, [dataset])]
+            if theirs.model in labels:
                 self.conflicts.append(f"Both files have {theirs.title}, made in different ways.")
                 return
             new_id = self.db.next_id("landscapes", "landscape_id")
             self._copy("landscapes", "landscape_id", theirs.landscape_id, new_id, dataset=dataset)
-            ours, had = theirs._replace(landscape_id=new_id, dataset=dataset), np.zeros(1, bool)
-        else:
-            stored = landscapes.read_fitness(self.db, ours)
-            had = np.isfinite(stored)
-            if (differing := np.flatnonzero(had & np.isfinite(fitness) & (stored != fitness))).size:
-                mask = differing[0]
-                self.conflicts.append(
-                    f"{ours.title} differs on {differing.size:,} subsets; mask {mask} is "
-                    f"{stored[mask]} here and {fitness[mask]} there."
-                )
-                return
-        chunks = [Chunk(first, fitness[first : last + 1], *rest) for first, last, *rest in ledger]
-        landscapes.store_chunks(self.db, ours, chunks)
-        n_added = np.count_nonzero(np.isfinite(fitness) & ~had)
+            ours = theirs._replace(landscape_id=new_id, dataset=dataset)
+        elif conflict := self._difference(ours, theirs):
+            self.conflicts.append(conflict)
+            return
+        before = _n_scored(self.db, ours)
+        (self._take_further if theirs.n_best_kept else self._unite)(ours, theirs)
+        n_added = _n_scored(self.db, ours) - before
         if n_added and not is_new:
             try:
-                self.vouch(self.db, ours)
+                self.check_environments(self.db, ours)
             except FslDuckError as error:
                 self.conflicts.append(str(error))
-        if theirs.finished and not ours.finished:
-            landscapes.mark_finished(self.db, ours, theirs.best_mask, theirs.best_fold_scores)
         self._copy_results("landscape_id", theirs.landscape_id, ours.landscape_id)
+        if theirs.finished and not ours.finished:
+            ledger.mark_finished(self.db, ours, ledger.best_rank(self.db, ours))
         united = f"united: {n_added:,} more subsets" if n_added else "already here"
         self.outcomes.append(Outcome(dataset, ours.model, "added" if is_new else united))
+
+    def _difference(self, ours: Landscape, theirs: Landscape) -> str | None:
+        """Say where two copies of a landscape disagree, if they do."""
+        with self.db.using(OTHER):
+            there = ledger.read_scores(self.db, theirs)
+        here = ledger.read_scores(self.db, ours)
+        ranks, i, j = np.intersect1d(here.ranks, there.ranks, True, return_indices=True)
+        differing = np.flatnonzero(differ(here.fitness[i], there.fitness[j], ours.score_unit))
+        if not differing.size:
+            return None
+        first, key = differing[0], "mask" if ours.max_features is None else "rank"
+        return (
+            f"{ours.title} differs on {differing.size:,} subsets; {key} {ranks[first]} is "
+            f"{here.fitness[i[first]]} here and {there.fitness[j[first]]} there."
+        )
+
+    def _unite(self, ours: Landscape, theirs: Landscape) -> None:
+        with self.db.using(OTHER):
+            chunks, leaders = (
+                ledger.read_chunks(self.db, theirs),
+                ledger.read_leaders(self.db, theirs),
+            )
+        ledger.store_chunks(self.db, ours, chunks)
+        if leaders is not None:
+            ledger.store_leaders(self.db, ours, [leaders])
+
+    def _take_further(self, ours: Landscape, theirs: Landscape) -> None:
+        """Take the copy that has come further: histograms of overlapping ranks cannot be united."""
+        with self.db.using(OTHER):
+            ledger.read_scores(self.db, theirs)
+            n_theirs = _n_scored(self.db, theirs)
+        if n_theirs > _n_scored(self.db, ours):
+            for table in _BEST_KEPT_TABLES:
+                self.db.rows(f"delete from {table} where landscape_id = ?", ours.landscape_id)
+                self._copy(table, "landscape_id", theirs.landscape_id, ours.landscape_id)
 
     def _merge_runs(self, owner: str) -> None:
         """Take the selections or samples that are not here. They are whole or absent."""
@@ -154,3 +187,7 @@ class Merger:
             """,
             values,
         )
+
+
+def _n_scored(db: Connection, landscape: Landscape) -> int:
+    return sum(map(len, ledger.stored_ranges(db, landscape)))

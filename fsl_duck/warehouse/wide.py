@@ -26,3 +26,20 @@ def store_run(
         for table, rows in tables.items():
             db.insert(table, rows, **key)
     return run_id
+
+
+def latest_selection(
+    db: Connection, dataset: str, method: str | None
+) -> tuple[str, str, dict[int, float]] | None:
+    """Return its method, its request, and the relevance of each column chosen on all rows."""
+    query = """
+        select selection_id, method, request from selections
+        where dataset = ? and method = coalesce(?, method) order by selection_id desc limit 1
+    """
+    for selection_id, found, request in db.rows(query, dataset, method):
+        query = """
+            select position, coalesce(relevance, 0) from stored_selected
+            where selection_id = ? and fold is null
+        """
+        return found, request, dict(db.rows(query, selection_id))
+    return None

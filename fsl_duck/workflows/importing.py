@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from fsl_duck.data.scores import read_scores
+from fsl_duck.enumeration.results import Chunk
 from fsl_duck.errors import FslDuckError
 from fsl_duck.landscape.ranking import best_mask
 from fsl_duck.progress import say
 from fsl_duck.scoring.description import digest_of
 from fsl_duck.scoring.identity import Identity
-from fsl_duck.scoring.protocol import MAX_FEATURES
 from fsl_duck.scoring.rounding import rounded, unit_of
-from fsl_duck.warehouse import landscapes
+from fsl_duck.subsets.spaces import MAX_COMPLETE
+from fsl_duck.warehouse import landscapes, ledger
 from fsl_duck.warehouse.connection import Connection, writing
 from fsl_duck.warehouse.datasets import find_dataset
-from fsl_duck.warehouse.landscapes import Chunk, Landscape
+from fsl_duck.warehouse.landscapes import Landscape
 
 IMPORTED = "imported"
 
@@ -56,19 +57,25 @@ def import_scores(
             layout,
             IMPORTED,
         )
+        stored = landscapes.find_landscape(db, dataset, identity.digest)
+        if stored is not None and stored.empty_fitness != empty:
+            raise FslDuckError(
+                f"{stored.title} is stored with another score for mask 0, from which its "
+                "explanations follow. Give this table another --model, or remove that one first."
+            )
         found = landscapes.register(
             db, dataset, identity, model, score_unit=unit, empty_fitness=empty
         )
-        landscapes.store_chunks(db, found, [Chunk(1, fitness[1:], "import", 0, 0, IMPORTED, "")])
-        landscapes.mark_finished(db, found, best_mask(fitness), None)
-    return found
+        chunk = Chunk(found.space.ranks, fitness[1:], "import", 0, 0, IMPORTED, "")
+        ledger.store_chunks(db, found, [chunk])
+        return ledger.mark_finished(db, found, best_mask(fitness))
 
 
 def _checked(columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     masks, values = columns
     faults = {
-        f"its mask is not a whole number from 0 to 2^{MAX_FEATURES} - 1": ~(
-            (masks >= 0) & (masks < 1 << MAX_FEATURES) & (masks == np.floor(masks))
+        f"its mask is not a whole number from 0 to 2^{MAX_COMPLETE} - 1": ~(
+            (masks >= 0) & (masks < 1 << MAX_COMPLETE) & (masks == np.floor(masks))
         ),
         "its fitness is not a finite number": ~np.isfinite(values) & (masks != 0),
         "its mask is listed twice": pd.Series(masks).duplicated().to_numpy(),

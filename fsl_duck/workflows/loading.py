@@ -1,24 +1,23 @@
 """From what the user calls DATA to a dataset."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
+from fsl_duck.data.frames import is_frame
 from fsl_duck.data.options import ReadOptions
 from fsl_duck.data.published import BUNDLED
 from fsl_duck.data.sources import OPENML, Reading, read_frame, read_source
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
-from fsl_duck.options import ReadingOptions, pick
 from fsl_duck.progress import say
+from fsl_duck.request import Request
 from fsl_duck.text import plural
 from fsl_duck.warehouse.connection import LockedError, has_content, reading
 from fsl_duck.warehouse.datasets import Dataset, find_dataset, has_cells, read_dataset
 
-Data: TypeAlias = str | Path | pd.DataFrame
 BRIEF_WAIT = 3.0
 
 
@@ -29,28 +28,33 @@ def announce(dataset: Dataset) -> None:
     say(f"{dataset.name}: {', '.join(shape)}; the target is {table.target!r}.")
 
 
-def resolve(path: Path, data: Data, given: Mapping[str, Any]) -> Dataset:
+def settings_of(request: Request) -> dict[str, Any]:
+    """Return the fields of a Protocol that a request sets. A frame's dtypes are among them."""
+    if not isinstance(request.data, pd.DataFrame):
+        return request.settings
+    return request.settings | {"dtypes": {str(n): kind for n, kind in request.data.dtypes.items()}}
+
+
+def resolve(path: Path, request: Request) -> Dataset:
     """Read a frame, a file, a stored dataset or a published one, in that order of precedence."""
-    picked = pick(given, ReadingOptions)
-    name, options = picked.pop("name", None), ReadOptions(**picked)
-    if name is not None and not name.strip():
-        raise FslDuckError("--name is empty. Give the dataset a name.")
-    if isinstance(data, pd.DataFrame):
-        return _named(read_frame(data, options), "frame", name)
+    data, name, options = request.data, request.dataset.name, request.reading
+    settled = request.fitting.shuffle is not None or request.fitting.rules == 1
+    if is_frame(data):
+        return _named(read_frame(data, options, order_settled=settled), "frame", name)
     if not isinstance(data, str | Path):
         raise FslDuckError(
-            f"Cannot read a {type(data).__name__}. Pass a pandas DataFrame that includes the "
+            f"Cannot read a {type(data).__name__}. Pass a pandas or polars frame that includes the "
             "target column, or the name of a file or dataset."
         )
     text = str(data)
     if Path(text).expanduser().is_file():
-        return _named(read_source(text, options), "file", name)
+        return _named(read_source(text, options, order_settled=settled), "file", name)
     stored, names = _look_up(path, text)
     if stored is not None and options == ReadOptions():
         return stored._replace(name=name or stored.name)
     # Options apply to the whole bundled table, which the stored copy may be only a part of.
     if stored is not None and not (stored.source == "bundled" and text in BUNDLED):
-        again = _named(_read_again(stored.table, text, options), "dataset", name)
+        again = _named(_read_again(stored.table, text, options, settled), "dataset", name)
         if stored.selected_by and again.table.digest != stored.table.digest:
             raise FslDuckError(
                 f"A selection picked the columns of {text!r}, so they cannot be read another way. "
@@ -59,7 +63,7 @@ def resolve(path: Path, data: Data, given: Mapping[str, Any]) -> Dataset:
         return again._replace(selected_from=stored.selected_from, selected_by=stored.selected_by)
     try:
         source = "openml" if text.startswith(OPENML) else "bundled" if text in BUNDLED else "file"
-        return _named(read_source(text, options), source, name)
+        return _named(read_source(text, options, order_settled=settled), source, name)
     except FslDuckError as error:
         if source == "file" and names:
             raise FslDuckError(f"{error} Stored datasets: {', '.join(names)}.") from error
@@ -87,11 +91,21 @@ def _look_up(path: Path, name: str) -> tuple[Dataset | None, list[str]]:
         raise
 
 
-def _read_again(table: Table, name: str, options: ReadOptions) -> Reading:
+def _read_again(table: Table, name: str, options: ReadOptions, settled: bool) -> Reading:
     """Apply reading options to a stored table, whose kinds and roles are otherwise kept."""
     frame = table.feature_frame()
-    if table.groups is not None:
-        frame[table.group_name] = table.groups
+    roles = {
+        "groups": (table.group_name, table.groups),
+        "time": (table.time_name, table.time),
+        "weights": (table.weight_name, table.weights),
+    }
+    for role, (column, values) in roles.items():
+        if values is not None:
+            frame[column] = values
+            is_dropped = (role == "groups" and options.no_groups) or column in options.drop
+            options = replace(
+                options, **{role: getattr(options, role) or (None if is_dropped else column)}
+            )
     if table.classes is None:
         frame[table.target] = table.y
     else:
@@ -100,10 +114,9 @@ def _read_again(table: Table, name: str, options: ReadOptions) -> Reading:
     options = replace(
         options,
         target=options.target or table.target,
-        groups=options.groups or table.group_name,
         task=options.task or ("regression" if same_target and table.classes is None else None),
     )
-    return read_frame(frame, options, name)
+    return read_frame(frame, options, name, order_settled=settled)
 
 
 def _named(found: Reading, source: str, name: str | None) -> Dataset:

@@ -1,7 +1,7 @@
 """Replaying searches on stored landscapes."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +9,16 @@ import pandas as pd
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.progress import say
+from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.search.names import ALGORITHMS
+from fsl_duck.search.objective import ModelObjective, Objective, RankedObjective
 from fsl_duck.search.replay import replay, success_probability
-from fsl_duck.warehouse import landscapes
+from fsl_duck.search.sequential import forward
+from fsl_duck.warehouse import landscapes, ledger
 from fsl_duck.warehouse.connection import Connection, reading, writing
 from fsl_duck.warehouse.datasets import has_cells, read_dataset
 from fsl_duck.warehouse.landscapes import Landscape
+from fsl_duck.workflows.jobs import stored_scorer
 
 DEFAULT_ALGORITHMS = ("sfs-forward", "sfs-backward", "ga")
 
@@ -25,11 +29,13 @@ def search(
     algorithms: Sequence[str],
     runs: int = 31,
     seed: int = 0,
-    replace: bool = True,
+    replace: bool = False,
+    scorers: Mapping[str, Scorer] | None = None,
 ) -> None:
     """Replay each algorithm on each landscape, unless these very runs are stored.
 
-    Stored runs of another number or seed give way only if `replace` is true.
+    Stored runs of another number or seed give way only if `replace` is true. `scorers`, by
+    digest, score the subsets that a landscape does not keep.
     """
     algorithms = ALGORITHMS if "all" in algorithms else algorithms or DEFAULT_ALGORITHMS
     for algorithm in algorithms:
@@ -38,6 +44,9 @@ def search(
     if runs < 1:
         raise FslDuckError(f"--runs is {runs}. Give 1 or more.")
     for landscape in chosen:
+        if landscape.max_features is not None:
+            _select_forward(path, landscape, (scorers or {}).get(landscape.digest))
+            continue
         with reading(path) as db:
             query = "select algorithm, n_runs, seed from stored_searches where landscape_id = ?"
             stored = db.rows(query, landscape.landscape_id)
@@ -45,7 +54,7 @@ def search(
             pending = [algorithm for algorithm in algorithms if algorithm not in done]
             if not pending:
                 continue
-            fitness = landscapes.read_fitness(db, landscape)
+            fitness = ledger.read_fitness(db, landscape)
             table = _feature_table(db, landscape) if {"ss", "pgss"} & set(pending) else None
         if table is None and "pgss" in pending:
             pending.remove("pgss")
@@ -63,6 +72,38 @@ def search(
         with writing(path) as db:
             for algorithm, tables in results.items():
                 landscapes.replace_results(db, landscape, tables, algorithm=algorithm)
+
+
+def _select_forward(path: Path, landscape: Landscape, scorer: Scorer | None) -> None:
+    """Store the one search that stays within a bounded landscape: forward selection."""
+    objective: Objective
+    with reading(path) as db:
+        if landscapes.count_rows(db, "stored_searches", landscape):
+            return
+        best = landscapes.best_fitness(db, landscape)
+        if not landscape.n_best_kept:
+            objective = RankedObjective(ledger.read_fitness(db, landscape), landscape.space)
+        elif scorer := scorer or stored_scorer(db, landscape):
+            objective = ModelObjective(scorer)
+        else:
+            say(f"{landscape.title}: no search. It keeps only its best, and lacks rows or a model.")
+            return
+    found = forward(objective, landscape.space.max_features).best
+    seen = list(objective.scored.values())
+    row = {
+        "run": 0,
+        "final_mask": found.mask if landscape.best_mask is not None else None,
+        "final_fitness": found.fitness,
+        "evaluations": len(seen),
+        "evaluations_to_best": seen.index(best) + 1 if best in seen else None,
+        "success": best in seen,
+    }
+    tables = {
+        "stored_runs": pd.DataFrame([row]),
+        "stored_searches": pd.DataFrame({"seed": [0], "n_runs": [1]}),
+    }
+    with writing(path) as db:
+        landscapes.replace_results(db, landscape, tables, algorithm="sfs-forward")
 
 
 def _feature_table(db: Connection, landscape: Landscape) -> Table | None:

@@ -1,28 +1,30 @@
-"""Selections on wide data: running and storing them, and taking their best features further."""
+"""Selections on wide data: running them with their held-out scores, and storing them."""
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import announce_compiling, say
+from fsl_duck.scoring.defaults import settle
 from fsl_duck.scoring.description import digest_of
-from fsl_duck.scoring.identity import environment, identify, stored_protocol
-from fsl_duck.scoring.models import CFS
+from fsl_duck.scoring.identity import environment, identify
+from fsl_duck.scoring.models import is_cfs
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
-from fsl_duck.search.selection import Choice, Selection, SelectionRequest, choose, evaluate
+from fsl_duck.scoring.scores import CRITERIA
+from fsl_duck.selection.nested import OuterFold, outer_folds
+from fsl_duck.selection.wide import Choice, SelectionRequest, choose
 from fsl_duck.text import plural
 from fsl_duck.warehouse.connection import has_content, reading, writing
 from fsl_duck.warehouse.datasets import Dataset, check_name, store_dataset, store_splits
 from fsl_duck.warehouse.wide import find_run, store_run
-
-DEFAULT_TOP = 12
 
 
 def find_stored(path: Path, owner: str, dataset: Dataset, digest: str) -> int | None:
@@ -34,29 +36,32 @@ def find_stored(path: Path, owner: str, dataset: Dataset, digest: str) -> int | 
         return find_run(db, owner, dataset.name, digest)
 
 
-def select_all(
-    path: Path,
-    dataset: Dataset,
-    methods: list[str],
-    objective: Any,
-    classifier: Any,
-    max_features: int | None,
-    seed: int,
-    fitting: dict[str, Any],
-) -> list[int]:
-    """Run each method. Held-out rows are scored by the objective's model; for CFS, by nb."""
-    is_merit = objective == CFS
-    if is_merit and (dataset.table.classes is None or "scoring" in fitting):
-        raise FslDuckError(
-            "CFS needs classes and takes no --scoring. Name a model with --objective, such as lr."
-        )
-    inner = None if is_merit else Protocol(objective, **fitting)
-    if inner is None:
-        outer = Protocol("nb" if classifier is None else classifier, **fitting)
-    else:
-        outer = inner if classifier is None else replace(inner, model=classifier, params={})
-    requests = [SelectionRequest(method, inner, max_features, seed) for method in methods]
-    return [select(path, dataset, request, replace(outer, scoring=None)) for request in requests]
+def protocols_for(
+    table: Table, objective: Any, classifier: Any, settings: dict[str, Any]
+) -> tuple[Protocol | None, Protocol, list[str]]:
+    """Return what a search maximizes (None is CFS), what scores held-out rows, and the decisions.
+
+    Held-out rows are scored by the objective's model, or for CFS by nb, unless another is named.
+    """
+    if objective is None:
+        objective = "lr" if table.classes is None else "cfs"
+    if is_cfs(objective):
+        if table.classes is None:
+            raise FslDuckError("CFS needs classes. Name a model with --objective, such as lr.")
+        judge = Protocol("nb" if classifier is None else classifier, **settings)
+        judge, decisions = settle(table, judge)
+        if table.weights is not None:
+            decisions.append(
+                "CFS takes no weights: it chooses without them, and is judged with them."
+            )
+        return None, judge, decisions
+    inner, decisions = settle(table, Protocol(objective, **settings))
+    judge = inner if classifier is None else replace(inner, model=classifier, params={})
+    # An information criterion chooses, but cannot score rows that were held out.
+    judge, more = settle(
+        table, replace(judge, scoring=None) if inner.scoring in CRITERIA else judge
+    )
+    return inner, judge, list(dict.fromkeys(decisions + more))
 
 
 def stored_selection(
@@ -67,25 +72,44 @@ def stored_selection(
     return find_stored(path, "selections", dataset, row["digest"])
 
 
-def select(path: Path, dataset: Dataset, request: SelectionRequest, outer: Protocol) -> int:
+def select(
+    path: Path,
+    dataset: Dataset,
+    request: SelectionRequest,
+    outer: Protocol,
+    decisions: Sequence[str] = (),
+) -> int:
     """Run a selection with its held-out evaluation, unless it is stored. Return its id."""
-    table = dataset.table
+    table, model = dataset.table, request.objective
     if dataset.selected_by:
         raise FslDuckError(
             f"The columns of {dataset.name!r} were picked on all its rows, so no row is held out. "
             f"Select from {dataset.selected_from!r}."
         )
     judge = Scorer(table, outer)
-    row = _describe(dataset, request, judge)
+    row = _describe(dataset, request, judge) | {"decisions": list(decisions)}
+    for line in decisions:
+        say(line)
     if (found := find_stored(path, "selections", dataset, row["digest"])) is not None:
         return found
     say(f"{dataset.name}: {request.method} on {plural(len(table.names), 'feature')}.")
     with announce_compiling("the selection's kernels"):
-        selection = evaluate(table, request, outer)
+        if model is not None and (reason := Scorer(table, model).slow_reason):
+            say(f"{row['objective']} is scored by scikit-learn, without an engine. {reason}")
+        choice = choose(table, request)
+        if model is not None and choice.n_candidates < len(table.names):
+            say(
+                f"A filter left {choice.n_candidates:,} of the {len(table.names):,} features for "
+                "the model to try. --shortlist or --budget lets it try more."
+            )
+        within = replace(request, objective=model and model.inner())
+        splits = judge.splits if judge.holds_rows_out else []
+        folds = outer_folds(table, splits, lambda rows: choose(rows, within))
+        tables = _tables(table, choice, folds, outer)
     with writing(path) as db:
         store_dataset(db, dataset)
         store_splits(db, dataset.name, row["folds_digest"], judge.splits)
-        return store_run(db, "selections", row, _tables(table, selection))
+        return store_run(db, "selections", row, tables)
 
 
 def _describe(dataset: Dataset, request: SelectionRequest, judge: Scorer) -> dict[str, Any]:
@@ -94,28 +118,53 @@ def _describe(dataset: Dataset, request: SelectionRequest, judge: Scorer) -> dic
     objective = request.objective and identify(Scorer(dataset.table, request.objective))
     described = {
         "method": request.method,
-        "objective": objective and objective.protocol,
         "max_features": request.max_features,
         "seed": request.seed,
     }
+    limits = {"shortlist": request.n_affordable, "budget": request.budget} if objective else {}
     return described | {
         "dataset": dataset.name,
         "objective": objective.label if objective else "cfs",
         "classifier": judged.label,
         "scoring": judged.scoring,
-        "digest": digest_of(judged.digest, described),
-        "request": json.dumps(described),
+        "positive": judge.positive,
+        "digest": digest_of(
+            judged.digest, described | limits | {"objective": objective and objective.digest}
+        ),
+        "request": json.dumps(described | limits | {"objective": objective and objective.protocol}),
         "protocol": judged.protocol,
         "folds_digest": judged.folds_digest,
         "environment": environment(),
     }
 
 
-def _tables(table: Table, selection: Selection) -> dict[str, pd.DataFrame]:
-    choices = {None: selection.choice} | {i: fold.choice for i, fold in enumerate(selection.folds)}
-    scores = [(None,) * 3] + [
-        (fold.accuracy, fold.balanced_accuracy, fold.baseline_accuracy) for fold in selection.folds
-    ]
+def _held_out(fold: OuterFold[Choice], outer: Protocol) -> dict[str, float]:
+    """Return a fold's held-out columns of `stored_selection_folds`."""
+    chosen, everything = fold.choice.columns, range(len(fold.table.names))
+    scores = {
+        "score": fold.score(outer, chosen),
+        "all_features_score": fold.score(outer, everything),
+    }
+    # A user's scorer may ask for more than a constant prediction has.
+    with suppress(FslDuckError):
+        scores["baseline_score"] = fold.score(outer, [])
+    if fold.table.classes is not None:
+        same = outer.scoring in (None, "accuracy")
+        scores |= {
+            "accuracy": scores["score"] if same else fold.score(outer, chosen, "accuracy"),
+            "baseline_accuracy": scores["all_features_score"]
+            if same
+            else fold.score(outer, everything, "accuracy"),
+            "balanced_accuracy": fold.score(outer, chosen, "balanced_accuracy"),
+        }
+    return scores
+
+
+def _tables(
+    table: Table, whole: Choice, folds: list[OuterFold[Choice]], outer: Protocol
+) -> dict[str, pd.DataFrame]:
+    choices = {None: whole} | {number: fold.choice for number, fold in enumerate(folds)}
+    scores = [{}, *(_held_out(fold, outer) for fold in folds)]
 
     def relevance(choice: Choice, column: int) -> float | None:
         return None if choice.relevance is None else choice.relevance[column]
@@ -123,14 +172,18 @@ def _tables(table: Table, selection: Selection) -> dict[str, pd.DataFrame]:
     def frame(rows: list[Any], columns: str) -> pd.DataFrame:
         return pd.DataFrame(rows, columns=columns.split())
 
-    names, whole = table.names, selection.choice
+    names = table.names
     return {
-        "stored_selection_folds": frame(
-            [
-                (fold, len(choice.columns), choice.merit, choice.evaluations, *held_out)
-                for (fold, choice), held_out in zip(choices.items(), scores, strict=True)
-            ],
-            "fold n_selected merit evaluations accuracy balanced_accuracy baseline_accuracy",
+        "stored_selection_folds": pd.DataFrame(
+            {
+                "fold": fold,
+                "n_candidates": choice.n_candidates,
+                "n_selected": len(choice.columns),
+                "merit": choice.merit,
+                "evaluations": choice.evaluations,
+                **held_out,
+            }
+            for (fold, choice), held_out in zip(choices.items(), scores, strict=True)
         ),
         "stored_selected": frame(
             [
@@ -157,63 +210,3 @@ def _tables(table: Table, selection: Selection) -> dict[str, pd.DataFrame]:
             "fold step evaluations merit",
         ),
     }
-
-
-def from_selection(
-    path: Path, dataset: Dataset, method: str | None, top: int | None, name: str | None
-) -> Dataset:
-    """Return the dataset of the best features in the latest selection, marked as so picked."""
-    if top is not None and top < 1:
-        raise FslDuckError(f"--top is {top}. Give 1 or more.")
-    with reading(path) as db:
-        check_name(db, dataset)
-        query = """
-            select selection_id, method, request from selections
-            where dataset = ? and method = coalesce(?, method) order by selection_id desc limit 1
-        """
-        found = db.rows(query, dataset.name, method)
-        if not found:
-            command = f"fsl-duck select {dataset.name} --method {method or 'pgss'}"
-            raise FslDuckError(f"{dataset.name} has no such selection yet. Run: {command}")
-        selection_id, method, request = found[0]
-        query = """
-            select position, coalesce(relevance, 0) from stored_selected
-            where selection_id = ? and fold is null
-        """
-        chosen = dict(db.rows(query, selection_id))
-    if not chosen:
-        raise FslDuckError(f"{method} found no relevant feature in {dataset.name} to enumerate.")
-    columns = _most_relevant(chosen, top or DEFAULT_TOP)
-    say(
-        f"{len(columns)} of the {len(chosen)} features that {method} picked on all rows. "
-        "Their scores are optimistic; `fsl-duck assess` repeats the selection in each fold."
-    )
-    return Dataset(
-        name or f"{dataset.name}-{method}" + (f"-top{top}" if top else ""),
-        dataset.table.take_columns(columns),
-        "dataset",
-        dataset.name,
-        json.dumps(json.loads(request) | {"top": top or DEFAULT_TOP}),
-    )
-
-
-def select_again(table: Table, selected_by: str) -> Table:
-    """Repeat, on other rows or labels, the selection that picked a dataset's columns."""
-    described = json.loads(selected_by)
-    objective = described["objective"] and stored_protocol(described["objective"])
-    if described["objective"] and objective is None:
-        raise FslDuckError(
-            "These features were selected with your own model, which a warehouse cannot run again. "
-            "The held-out accuracy in selection_summary is their honest score."
-        )
-    request = SelectionRequest(
-        described["method"], objective, described["max_features"], described["seed"]
-    )
-    choice = choose(table, request)
-    relevance = np.zeros(len(table.names)) if choice.relevance is None else choice.relevance
-    chosen = {column: relevance[column] for column in choice.columns}
-    return table.take_columns(_most_relevant(chosen, described["top"]))
-
-
-def _most_relevant(relevance: dict[int, float], top: int) -> list[int]:
-    return sorted(sorted(relevance, key=lambda column: (-relevance[column], column))[:top])

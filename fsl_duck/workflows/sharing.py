@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from fsl_duck.errors import FslDuckError
-from fsl_duck.warehouse import landscapes
+from fsl_duck.warehouse import landscapes, ledger
 from fsl_duck.warehouse.connection import reading, writing
 from fsl_duck.warehouse.copying import rewrite_without
 from fsl_duck.warehouse.merging import OTHER, Merger, Outcome
-from fsl_duck.workflows.enumerating import finish
-from fsl_duck.workflows.requests import stored_scorer
-from fsl_duck.workflows.verifying import vouch
+from fsl_duck.workflows.jobs import stored_scorer
+from fsl_duck.workflows.storing import finish
+from fsl_duck.workflows.verifying import check_environments
 
 
 def merge(path: Path, other: Path) -> pd.DataFrame:
@@ -21,15 +21,10 @@ def merge(path: Path, other: Path) -> pd.DataFrame:
         if path.exists() and path.samefile(other):
             raise FslDuckError(f"{other} is the warehouse itself. Name the other file.")
     with writing(path, beside={OTHER: other}) as db:
-        outcomes = Merger(db, vouch).merge()
-        completed = [
-            (each, stored_scorer(db, each))
-            for each in landscapes.all_landscapes(db)
-            if not each.finished
-            and not landscapes.gaps(each.masks, landscapes.stored_ranges(db, each.landscape_id))
-        ]
-    for landscape, scorer in completed:
-        finish(path, landscape, scorer)
+        outcomes = Merger(db, check_environments).merge()
+        for each in landscapes.all_landscapes(db):
+            if not each.finished and not ledger.missing_ranges(db, each):
+                finish(db, each, stored_scorer(db, each))
     return pd.DataFrame(outcomes, columns=Outcome._fields)
 
 

@@ -11,12 +11,14 @@ import pandas as pd
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.identity import environment
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.subsets import AllSubsets, Space
 from fsl_duck.text import plural
-from fsl_duck.warehouse import landscapes
+from fsl_duck.warehouse import landscapes, ledger
 from fsl_duck.warehouse.connection import Connection, reading
 from fsl_duck.warehouse.datasets import has_cells, read_dataset
 from fsl_duck.warehouse.landscapes import Landscape
-from fsl_duck.workflows.requests import stored_scorer
+from fsl_duck.warehouse.ledger import StoredScores
+from fsl_duck.workflows.jobs import stored_scorer
 
 DAMAGED = "damaged"
 _SAMPLE, _SAMPLE_SECONDS = 20, 3.0
@@ -24,58 +26,54 @@ _SAMPLE, _SAMPLE_SECONDS = 20, 3.0
 
 class Rescoring(NamedTuple):
     n_checked: int
-    wrong_mask: int | None = None
+    wrong_rank: int | None = None
     detail: str = ""
 
 
 def rescore(
-    scorer: Scorer, fitness: np.ndarray, ranges: Sequence[range], sample: int | None = None
+    scorer: Scorer, space: Space, stored: StoredScores, sample: int | None = None
 ) -> Rescoring:
-    """Score the best mask in `ranges` and random others again, until one differs.
+    """Score the best of some stored subsets and random others again, until one differs.
 
-    By default that is 20 masks, or as many as three seconds allow.
+    By default that is 20 subsets, or as many as three seconds allow.
     """
-    masks = np.concatenate([np.arange(each.start, each.stop) for each in ranges])
-    drawn = np.random.default_rng().choice(masks, min(sample or _SAMPLE, masks.size), replace=False)
-    chosen = list(dict.fromkeys([masks[fitness[masks].argmax()], *drawn]))[: drawn.size]
-    started = time.monotonic()
-    for count, mask in enumerate(chosen, 1):
-        (fresh,) = scorer.fitness(np.array([mask]))
-        if fresh != fitness[mask]:
-            return Rescoring(
-                count, mask, f"mask {mask} is stored as {fitness[mask]}, scores {fresh}"
-            )
+    size = min(sample or _SAMPLE, stored.ranks.size)
+    drawn = np.random.default_rng().choice(stored.ranks.size, size, replace=False)
+    started, count = time.monotonic(), 0
+    for count, place in enumerate([*dict.fromkeys([stored.fitness.argmax(), *drawn])][:size], 1):
+        rank, fitness = int(stored.ranks[place]), stored.fitness[place]
+        (fresh,) = scorer.fitness([space.mask(rank)])
+        if ledger.differ(fresh, fitness, scorer.unit):
+            key = "mask" if isinstance(space, AllSubsets) else "rank"
+            return Rescoring(count, rank, f"{key} {rank} is stored as {fitness}, scores {fresh}")
         if sample is None and time.monotonic() - started > _SAMPLE_SECONDS:
             break
     return Rescoring(count)
 
 
-def require_same_scores(
-    landscape: Landscape, scorer: Scorer | None, fitness: np.ndarray, ranges: Sequence[range]
-) -> None:
-    """Refuse to add to stored scores that this environment or model does not reproduce."""
-    if not ranges:
+def require_same_scores(landscape: Landscape, scorer: Scorer | None, stored: StoredScores) -> None:
+    """Refuse to add to stored scores that this environment does not reproduce."""
+    if not stored.ranks.size:
         return
     if scorer is None:
         raise FslDuckError(
             f"{landscape.title} was scored in different environments, and without its rows and "
             "model their scores cannot be compared."
         )
-    found = rescore(scorer, fitness, ranges)
-    if found.wrong_mask is not None:
+    found = rescore(scorer, landscape.space, stored)
+    if found.wrong_rank is not None:
         raise FslDuckError(
-            f"{landscape.title} was started with another scikit-learn, platform or model code: "
+            f"{landscape.title} was started with another scikit-learn or platform: "
             f"{found.detail} with {environment()}. Carry on where it was started, or remove it."
         )
 
 
-def vouch(db: Connection, landscape: Landscape) -> None:
+def check_environments(db: Connection, landscape: Landscape) -> None:
     """Where a landscape mixes environments, check that they all give this one's scores."""
-    query = "select count(distinct environment) from chunks where landscape_id = ?"
-    if db.value(query, landscape.landscape_id) > 1:
-        foreign = landscapes.foreign_masks(db, landscape, environment())
-        fitness = landscapes.read_fitness(db, landscape)
-        require_same_scores(landscape, stored_scorer(db, landscape), fitness, foreign)
+    if ledger.count_environments(db, landscape) > 1:
+        foreign = ledger.stored_ranges(db, landscape, unless_in=environment())
+        doubtful = ledger.read_scores(db, landscape).within(foreign)
+        require_same_scores(landscape, stored_scorer(db, landscape), doubtful)
 
 
 def verify(
@@ -104,21 +102,20 @@ def verify(
 
 def _verify_landscape(path: Path, landscape: Landscape, sample: int | None) -> tuple[str, str]:
     with reading(path) as db:
-        fitness = landscapes.read_fitness(db, landscape)
-        ranges = landscapes.stored_ranges(db, landscape.landscape_id)
-        foreign = landscapes.foreign_masks(db, landscape, environment())
+        scores = ledger.read_scores(db, landscape)
+        n_scored = sum(map(len, ledger.stored_ranges(db, landscape)))
+        foreign = ledger.stored_ranges(db, landscape, unless_in=environment())
         scorer = stored_scorer(db, landscape, engine="sklearn")
-        query = "select best_fitness from stored_measures where landscape_id = ?"
-        analyzed_best = db.column(query, landscape.landscape_id)
-    if analyzed_best not in ([], [fitness.max()]):
+        summed_up = landscapes.best_fitness(db, landscape)
+    if summed_up is not None and summed_up != scores.fitness.max(initial=-np.inf):
         raise landscapes.damaged(landscape, "its measures are not those of its scores")
     status = "ok" if landscape.finished else "unfinished"
-    stored = f"{sum(map(len, ranges)):,} of {plural(landscape.n_subsets, 'subset')}, no duplicate"
-    if scorer is None or not ranges:
+    stored = f"{n_scored:,} of {plural(landscape.n_subsets, 'subset')}, no duplicate"
+    if scorer is None or not n_scored:
         return status, f"{stored}; not scored again, which takes its rows and a built-in model"
-    found = rescore(scorer, fitness, ranges, sample)
-    if found.wrong_mask is None:
+    found = rescore(scorer, landscape.space, scores, sample)
+    if found.wrong_rank is None:
         return status, f"{stored}; {found.n_checked} scored again, equal to scikit-learn"
-    if any(found.wrong_mask in masks for masks in foreign):
+    if any(found.wrong_rank in ranks for ranks in foreign):
         return "different environment", f"{found.detail} with {environment()}"
     raise landscapes.damaged(landscape, found.detail)

@@ -8,9 +8,11 @@ with items as (
         progress.n_features,
         progress.n_scored,
         progress.n_subsets,
-        stored_measures.best_fitness
+        (
+            select max(stored_sizes.best_fitness) from stored_sizes
+            where stored_sizes.landscape_id = progress.landscape_id
+        ) as best_fitness
     from landscape_progress as progress
-    left join stored_measures on progress.landscape_id = stored_measures.landscape_id
     union all by name
     select
         dataset,

@@ -1,5 +1,13 @@
 create or replace view honest_scores as
-with nested as (
+with measures as (
+    select
+        landscape_id,
+        max(best_fitness) as best_fitness
+    from stored_sizes
+    group by landscape_id
+),
+
+nested as (
     select
         landscape_id,
         avg(held_out_score) as nested_score,
@@ -17,7 +25,7 @@ permuted as (
         (1 + count(*) filter (where permutations.best_fitness >= measures.best_fitness))
         / (1 + count(*)) as p_value
     from stored_permutations as permutations
-    inner join stored_measures as measures on permutations.landscape_id = measures.landscape_id
+    inner join measures on permutations.landscape_id = measures.landscape_id
     group by permutations.landscape_id
 ),
 
@@ -42,7 +50,7 @@ select
     permuted.* exclude (landscape_id),
     reshuffled.* exclude (landscape_id)
 from landscapes
-inner join stored_measures as measures on landscapes.landscape_id = measures.landscape_id
+inner join measures on landscapes.landscape_id = measures.landscape_id
 left join nested on landscapes.landscape_id = nested.landscape_id
 left join permuted on landscapes.landscape_id = permuted.landscape_id
 left join reshuffled on landscapes.landscape_id = reshuffled.landscape_id;

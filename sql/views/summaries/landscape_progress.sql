@@ -23,7 +23,8 @@ select
         else 'unfinished'
     end as status,
     stored.n_unconverged,
-    stored.seconds
+    stored.seconds,
+    landscapes.max_features
 from landscapes
 left join stored on landscapes.landscape_id = stored.landscape_id
 left join stored_measures as measures on landscapes.landscape_id = measures.landscape_id;
@@ -34,11 +35,13 @@ comment on column landscape_progress.dataset is 'Name of the dataset.';
 comment on column landscape_progress.model is
 'Label of the model and its protocol, such as knn or knn-scaled.';
 comment on column landscape_progress.scoring is 'What fitness measures, such as accuracy.';
-comment on column landscape_progress.n_features is 'Bits in a mask.';
+comment on column landscape_progress.n_features is 'Features to choose from.';
 comment on column landscape_progress.n_subsets is
-'Feasible subsets: all but the empty one, which counts if kept has features.';
+'Feasible subsets of up to max_features; the empty one counts if kept has features.';
 comment on column landscape_progress.n_unconverged is
 'Fits so far whose solver stopped at its iteration limit.';
 comment on column landscape_progress.seconds is 'Computing time so far, summed over workers.';
-comment on column landscape_progress.n_scored is 'Subsets stored so far.';
+comment on column landscape_progress.n_scored is 'Subsets scored so far.';
+comment on column landscape_progress.max_features is
+'Most features in a subset, kept ones not counted; null for a complete landscape.';
 comment on column landscape_progress.status is 'unfinished, enumerated or analyzed.';

@@ -4,7 +4,10 @@ select
     samples.dataset,
     samples.model,
     samples.n_scored,
-    stored_estimates.* exclude (sample_id)
+    stored_estimates.* exclude (sample_id),
+    samples.scoring,
+    samples.positive,
+    samples.empty_fitness
 from stored_estimates
 inner join samples on stored_estimates.sample_id = samples.sample_id;
 
@@ -20,3 +23,6 @@ comment on column sample_estimates.estimate is 'The estimate; not an exact value
 comment on column sample_estimates.low is 'Lower end of its 95% confidence interval.';
 comment on column sample_estimates.high is
 'Upper end of that interval; null where the sample cannot bound it.';
+comment on column sample_estimates.scoring is 'What fitness measures, such as accuracy.';
+comment on column sample_estimates.positive is 'The class that counts as positive, if one does.';
+comment on column sample_estimates.empty_fitness is 'Score of a constant prediction.';

@@ -1,4 +1,12 @@
 create or replace view search_summary as
+with best as (
+    select
+        landscape_id,
+        max(best_fitness) as fitness
+    from stored_sizes
+    group by landscape_id
+)
+
 select
     landscapes.landscape_id,
     landscapes.dataset,
@@ -8,14 +16,16 @@ select
     searches.success_probability,
     avg(runs.success::integer) as success_rate,
     count(*) filter (
-        where runs.evaluations_to_best <= landscapes.n_features * landscapes.n_features
+        where runs.evaluations_to_best <= landscapes.n_features::bigint * landscapes.n_features
     ) / count(*) as success_within_n2,
     avg(runs.evaluations) as mean_evaluations,
-    avg(runs.final_fitness) as mean_final_fitness
+    avg(runs.final_fitness) as mean_final_fitness,
+    any_value(best.fitness) - avg(runs.final_fitness) as mean_regret
 from stored_runs as runs
 inner join stored_searches as searches
     on runs.landscape_id = searches.landscape_id and runs.algorithm = searches.algorithm
 inner join landscapes on runs.landscape_id = landscapes.landscape_id
+left join best on runs.landscape_id = best.landscape_id
 group by all;
 
 comment on view search_summary is 'One row per landscape and search algorithm.';
@@ -34,3 +44,4 @@ comment on column search_summary.success_within_n2 is
 comment on column search_summary.mean_evaluations is 'Mean distinct evaluations of a run.';
 comment on column search_summary.mean_final_fitness is
 'Mean fitness of the subset that a run returned.';
+comment on column search_summary.mean_regret is 'The best fitness less that mean.';
