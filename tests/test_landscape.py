@@ -113,7 +113,7 @@ def test_array_analysis_equals_the_naive_one(landscape):
     feasible = {mask: value for mask, value in enumerate(fitness) if np.isfinite(value)}
     expected, plateaus, *_ = naive.analysis(feasible, n)
     plateau = np.array([plateaus.get(mask, mask) for mask in range(2**n)], dtype=np.int32)
-    measures, _ = analyze_arrays(fitness, plateau, [f"f{bit}" for bit in range(n)], 0.0)
+    measures = analyze_arrays(fitness, plateau, [f"f{bit}" for bit in range(n)], 0.0).measures
     assert_measures(measures, {name: expected[name] for name in measures})
 
 

@@ -1,7 +1,7 @@
 """From fitness and plateaus to the rows of the analysis tables."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,22 @@ from fsl_duck.landscape.climbing import climb, count_accessible
 from fsl_duck.landscape.epistasis import sign_epistasis
 from fsl_duck.landscape.ranking import mid_ranks, rank_correlation
 
-Measures = dict[str, Any]
-Tables = dict[str, pd.DataFrame]
+
+class Analysis(NamedTuple):
+    """A landscape's measures, but for those that SQL computes, and the rows of its tables.
+
+    The LON's edges come a frame at a time, since there can be a hundred for each subset.
+    """
+
+    measures: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    edges: Iterator[pd.DataFrame]
 
 
 def analyze_arrays(
     fitness: np.ndarray, plateau: np.ndarray, features: Sequence[str], empty_fitness: float
-) -> tuple[Measures, Tables]:
-    """Return a landscape's measures, but for those that SQL computes, and its tables."""
+) -> Analysis:
+    """Analyze fitness by mask, given each mask's plateau id."""
     n = len(features)
     masks = np.arange(int(np.isinf(fitness[0])), fitness.size, dtype=np.int32)
     optima, basin, climb_length = climb(fitness, plateau)
@@ -29,12 +37,12 @@ def analyze_arrays(
     plateau_size = np.bincount(basin[members])
     basin_size = np.bincount(basin[masks])
     # How often each feature is in each optimum, over the subsets of its plateau.
-    presence = np.stack(
-        [np.bincount(basin[members], members >> bit & 1) / plateau_size for bit in range(n)], axis=1
-    )
+    presence = np.empty((optima.size, n))
+    for bit in range(n):
+        presence[:, bit] = np.bincount(basin[members], members >> bit & 1) / plateau_size
 
     edges = network.escape_edges(members, basin, optima.size)
-    strength = np.bincount(edges.target, edges.weight, minlength=optima.size)
+    strength = network.incoming_strength(edges)
     node = network.compress(edges, height)
     sinks, funnel_nodes, funnel_subsets = network.funnels(edges, height, node, basin_size)
     sign, reciprocal_sign = sign_epistasis(fitness)
@@ -46,7 +54,7 @@ def analyze_arrays(
         "mean_plateau_size": plateau_size.mean(),
         "global_basin_share": basin_size[is_global].sum() / masks.size,
         "global_strength": strength[is_global].sum() / strength.sum() if strength.any() else None,
-        "n_lon_edges": edges.source.size,
+        "n_lon_edges": edges.target.size,
         "compression_rate": 1 - np.unique(node).size / optima.size,
         "n_funnels": sinks.size,
         "largest_basin_rank": 1 + (height > height[basin_size == basin_size.max()].max()).sum(),
@@ -71,12 +79,6 @@ def analyze_arrays(
             "cm_node_id": optima[node],
         },
         "stored_basins": {"mask": masks, "optimum_id": optima[basin[masks]]},
-        "stored_edges": {
-            "source": optima[edges.source],
-            "target": optima[edges.target],
-            "weight": edges.weight,
-            "is_monotonic": height[edges.target] >= height[edges.source],
-        },
         "stored_funnels": {
             "sink_id": optima[sinks],
             "fitness": height[sinks],
@@ -86,7 +88,21 @@ def analyze_arrays(
         },
         **_explanations(fitness, features, empty_fitness, presence, is_global),
     }
-    return measures, {name: pd.DataFrame(columns, copy=False) for name, columns in tables.items()}
+    frames = {name: pd.DataFrame(columns, copy=False) for name, columns in tables.items()}
+    return Analysis(measures, frames, _edge_rows(edges, optima, height))
+
+
+def _edge_rows(
+    edges: network.Edges, optima: np.ndarray, height: np.ndarray
+) -> Iterator[pd.DataFrame]:
+    for source, target, weight in edges.blocks():
+        columns = {
+            "source": optima[source],
+            "target": optima[target],
+            "weight": weight,
+            "is_monotonic": height[target] >= height[source],
+        }
+        yield pd.DataFrame(columns, copy=False)
 
 
 def _explanations(

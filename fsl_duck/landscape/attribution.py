@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from fsl_duck.compiling import compiled
 
 
 class Attribution(NamedTuple):
@@ -51,7 +52,7 @@ def _never_matters(fitness: np.ndarray, bit: int) -> bool:
     return bool(feasible.any() and not (feasible & (without != with_it)).any())
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _walsh_transform(values: np.ndarray) -> None:
     bit = 1
     while bit < values.size:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from fsl_duck.compiling import compiled
+
 
 class Basins(NamedTuple):
     """`optima` are plateau ids, rising. By mask: a place in `optima` (or -1), and moves to it."""
@@ -29,7 +31,7 @@ def climb(fitness: np.ndarray, plateau: np.ndarray) -> Basins:
     return Basins(optima, place[plateau[moves]], lengths)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _moves(fitness: np.ndarray, plateau: np.ndarray, n_features: int) -> np.ndarray:
     """Return where a climb goes next from each mask; the mask itself within a local optimum."""
     moves = np.empty(fitness.size, dtype=np.int32)
@@ -50,13 +52,13 @@ def _moves(fitness: np.ndarray, plateau: np.ndarray, n_features: int) -> np.ndar
     return moves
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _is_better(fitness: np.ndarray, mask: int, rival: int) -> bool:
     # Among equally fit moves the lowest mask wins, so basins are reproducible.
     return fitness[mask] > fitness[rival] or (fitness[mask] == fitness[rival] and mask < rival)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def count_accessible(fitness: np.ndarray, n_features: int) -> int:
     """Count the subsets with a strictly improving path to a best subset, those included."""
     best = fitness.max()

@@ -86,7 +86,7 @@ def views_digest() -> str:
 def stored_relations() -> list[str]:
     """Return the public tables and views that only read what is stored."""
     sources = view_sources()
-    live = {"focused_fitness", "focused_landscapes", "bits"}
+    live = {"fitness_lists", "bits"}
     for view in TopologicalSorter(sources).static_order():
         if sources[view] & live:
             live.add(view)

@@ -8,21 +8,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fsl_duck.errors import FslDuckError
 from fsl_duck.landscape.ranking import mid_ranks, rank_correlation
 from fsl_duck.progress import announce_compiling, progress_bar
-from fsl_duck.warehouse import landscapes
+from fsl_duck.warehouse import landscapes, measures
 from fsl_duck.warehouse.connection import reading, writing
 from fsl_duck.warehouse.landscapes import Landscape
-from fsl_duck.warehouse.measures import live_measures
 
 # Past this DuckDB spills to disk, which keeps 24 features within 8 GB.
 _SQL_MEMORY = "4GB"
 
 
 def analyze(path: Path, chosen: Sequence[Landscape]) -> None:
-    """Fill the measures of those that lack them, and the correlations that involve any."""
+    """Fill the measures of those that lack them, and the correlations that involve any.
+
+    A bounded landscape lacks neighbors, so it has none of these.
+    """
+    chosen = _complete(chosen)
     with reading(path) as db:
-        done = db.column("select landscape_id from stored_measures")
+        done = measures.analyzed_ids(db)
     pending = [each for each in chosen if each.landscape_id not in done]
     if pending:
         with progress_bar("Analyzing", sum(each.n_subsets for each in pending)) as advance:
@@ -33,24 +37,41 @@ def analyze(path: Path, chosen: Sequence[Landscape]) -> None:
         _correlate(path, dataset)
 
 
+def _complete(found: Sequence[Landscape]) -> list[Landscape]:
+    return [each for each in found if getattr(each, "max_features", None) is None]
+
+
 def analyze_landscape(path: Path, landscape: Landscape) -> None:
     from fsl_duck.landscape.analysis import analyze_arrays
+    from fsl_duck.landscape.network import MAX_EDGES, TooManyEdgesError
 
-    with reading(path, memory_limit=_SQL_MEMORY) as db:
-        fitness = landscapes.read_fitness(db, landscape)
-        sql_measures, sql_tables, plateau = live_measures(db, landscape)
-    empty = fitness[1:].min() if landscape.empty_fitness is None else landscape.empty_fitness
-    with announce_compiling("the hill climber"):
-        measures, tables = analyze_arrays(fitness, plateau, landscape.feature_names, empty)
-    tables["stored_measures"] = pd.DataFrame([measures | sql_measures], dtype=float)
-    with writing(path) as db:
-        landscapes.replace_results(db, landscape, tables | sql_tables)
+    stored = "Its scores are stored, and `fsl-duck best` lists the fittest."
+    try:
+        with reading(path, memory_limit=_SQL_MEMORY) as db:
+            fitness = landscapes.read_fitness(db, landscape)
+            sql_measures, tables, plateau = measures.live_measures(db, landscape)
+        empty = fitness[1:].min() if landscape.empty_fitness is None else landscape.empty_fitness
+        with announce_compiling("the hill climber"):
+            found = analyze_arrays(fitness, plateau, landscape.feature_names, empty)
+        tables["stored_measures"] = pd.DataFrame([found.measures | sql_measures], dtype=float)
+        with writing(path) as db:
+            measures.store_analysis(db, landscape, found.tables | tables, found.edges)
+    except TooManyEdgesError:
+        raise FslDuckError(
+            f"{landscape.title} is too rugged to analyze: its network of local optima has more "
+            f"than {MAX_EDGES:,} edges. {stored} The views neutrality, ruggedness and fdc work too."
+        ) from None
+    except MemoryError as error:
+        raise FslDuckError(
+            f"There is not enough memory to analyze {landscape.title}, which can take 8 GB at 24 "
+            f"features. {stored} Free some memory, or move the file, and run: fsl-duck analyze"
+        ) from error
 
 
 def _correlate(path: Path, dataset: str) -> None:
     with reading(path) as db:
-        finished = landscapes.finished_landscapes(db, [dataset])
-        done = db.rows("select landscape_id, other_digest from stored_correlations")
+        finished = _complete(landscapes.finished_landscapes(db, [dataset]))
+        done = measures.correlated_pairs(db)
 
         @cache
         def ranks(place: int) -> np.ndarray:

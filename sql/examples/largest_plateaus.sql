@@ -1,6 +1,4 @@
--- How large is the largest plateau of the first landscape? Live views obey the variable.
-set variable landscape_id = 1;
-
+-- How large is the largest plateau of the first landscape?
 select
     dataset,
     model,
@@ -8,6 +6,7 @@ select
     fitness,
     count(*) as n_subsets
 from plateau_components
+where landscape_id = 1
 group by dataset, model, plateau_id, fitness
 order by n_subsets desc, plateau_id asc
 limit 1;

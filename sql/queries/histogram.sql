@@ -1,9 +1,14 @@
--- The rows of stored_histograms for the landscape in focus.
-with span as (
+-- The rows of stored_histograms for the landscape $1.
+with points as not materialized (
+    select fitness from fitness
+    where landscape_id = $1
+),
+
+span as (
     select
         min(fitness) as lowest,
         (max(fitness) - min(fitness)) / 40 as width
-    from focused_fitness
+    from points
 ),
 
 binned as (
@@ -11,7 +16,7 @@ binned as (
         span.lowest,
         span.width,
         least(coalesce(floor((points.fitness - span.lowest) / nullif(span.width, 0)), 0), 39) as bin
-    from focused_fitness as points
+    from points
     cross join span
 )
 

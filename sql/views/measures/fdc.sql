@@ -1,108 +1,80 @@
 create or replace view fdc as
-with recursive best as materialized (
+with topped as (
     select
-        points.landscape_id,
-        landscapes.n_features,
-        max(points.fitness) as fitness
-    from focused_fitness as points
-    inner join focused_landscapes as landscapes on points.landscape_id = landscapes.landscape_id
-    group by points.landscape_id, landscapes.n_features
+        *,
+        list_max(scores) as best
+    from fitness_lists
 ),
 
-flips as materialized (
-    select unnest(range(8))::integer as flip
+-- A distance transform, a bit a step. After a step, each subset has its distance to the nearest
+-- best subset that differs only in the bits done so far, or 99 if there is none.
+transformed as (
+    select
+        *,
+        list_reduce( -- noqa: PRS
+            [list_transform(scores, lambda score: (score is distinct from best)::tinyint * 99)]
+            || list_transform(range(len(bits)), lambda place: [place::tinyint]),
+            lambda so_far, step: list_transform(so_far, lambda distance, place: least(
+                distance, so_far[xor(place - 1, 1 << step[1]::integer) + 1] + 1
+            ))
+        ) as distances
+    from topped
 ),
 
--- A distance transform, three bits a stage. After a stage, distance is that to the nearest best
--- subset that differs only in the bits done so far.
-stages (landscape_id, n_features, bits_done, mask, distance) as (
-    select
-        points.landscape_id,
-        best.n_features::tinyint,
-        0::tinyint,
-        points.mask,
-        0::tinyint
-    from focused_fitness as points
-    inner join best on points.landscape_id = best.landscape_id and points.fitness = best.fitness
-    union all
-    select
-        stages.landscape_id,
-        stages.n_features,
-        (stages.bits_done + 3)::tinyint,
-        xor(stages.mask, flips.flip << stages.bits_done),
-        min(stages.distance + bit_count(flips.flip))::tinyint
-    from stages
-    cross join flips
-    where
-        stages.bits_done < stages.n_features
-        and (flips.flip << stages.bits_done) >> stages.n_features = 0
-    group by all
-),
-
-distances as materialized (
+points as (
     select
         landscape_id,
-        mask,
-        distance
-    from stages
-    where bits_done >= n_features
+        dataset,
+        model,
+        unnest(scores) as fitness,
+        unnest(distances) as distance
+    from transformed
 ),
 
-shells as materialized (
+shells as (
     select
-        points.landscape_id,
-        distances.distance::integer as distance,
-        count(*)::bigint as n_subsets,
-        avg(points.fitness) as mean_fitness,
-        stddev_pop(points.fitness) as sd_fitness,
-        min(points.fitness) as worst_fitness,
-        max(points.fitness) as best_fitness
-    from focused_fitness as points
-    inner join distances
-        on points.landscape_id = distances.landscape_id and points.mask = distances.mask
-    group by points.landscape_id, distances.distance
+        landscape_id,
+        dataset,
+        model,
+        distance::integer as distance,
+        count(*) as n_subsets,
+        avg(fitness) as mean_fitness,
+        stddev_pop(fitness) as sd_fitness,
+        min(fitness) as worst_fitness,
+        max(fitness) as best_fitness
+    from points
+    where fitness is not null
+    group by all
 ),
 
 centered as (
     select
-        shells as shell,
-        shells.landscape_id,
-        shells.n_subsets,
-        shells.sd_fitness,
-        shells.distance
-        - sum(shells.distance * shells.n_subsets) over landscape
-        / sum(shells.n_subsets) over landscape as distance,
-        shells.mean_fitness
-        - sum(shells.mean_fitness * shells.n_subsets) over landscape
-        / sum(shells.n_subsets) over landscape as fitness
+        *,
+        distance
+        - sum(distance * n_subsets) over landscape / sum(n_subsets) over landscape as farther,
+        mean_fitness
+        - sum(mean_fitness * n_subsets) over landscape / sum(n_subsets) over landscape as fitter
     from shells
-    window landscape as (partition by shells.landscape_id)
-),
-
--- The variance of fitness is that between the shells plus that within them.
-correlations as (
-    select
-        landscape_id,
-        sum(n_subsets * distance * fitness) / nullif(sqrt(
-            sum(n_subsets * distance * distance)
-            * sum(n_subsets * (fitness * fitness + sd_fitness * sd_fitness))
-        ), 0) as fdc,
-        list(shell order by distance) as by_distance
-    from centered
-    group by landscape_id
+    window landscape as (partition by landscape_id, dataset, model)
 )
 
+-- The variance of fitness is that between the shells plus that within them.
 select
-    landscapes.landscape_id,
-    landscapes.dataset,
-    landscapes.model,
-    correlations.fdc,
-    correlations.by_distance
-from focused_landscapes as landscapes
-inner join correlations on landscapes.landscape_id = correlations.landscape_id;
+    landscape_id,
+    dataset,
+    model,
+    sum(n_subsets * farther * fitter) / nullif(sqrt(
+        sum(n_subsets * farther * farther)
+        * sum(n_subsets * (fitter * fitter + sd_fitness * sd_fitness))
+    ), 0) as fdc,
+    list(struct_pack(
+        landscape_id, distance, n_subsets, mean_fitness, sd_fitness, worst_fitness, best_fitness
+    ) order by distance) as by_distance
+from centered
+group by landscape_id, dataset, model;
 
 comment on view fdc is
-'One row per finished landscape: whether fitness rises toward the best subsets. Live.';
+'One row per complete landscape: whether fitness rises toward the best subsets. Live.';
 comment on column fdc.landscape_id is 'Number of the landscape in this file.';
 comment on column fdc.dataset is 'Name of the dataset.';
 comment on column fdc.model is 'Label of the model and its protocol, such as knn or knn-scaled.';

@@ -1,38 +1,41 @@
 create or replace view neutrality as
-with ties as materialized (
+with flips as (
     select
-        landscape_id,
-        count(*) as n_pairs,
-        count(*) filter (where bit_count(neighbor_mask) = 1) as n_with_single
-    from neighbor_pairs
-    where fitness = neighbor_fitness
-    group by landscape_id
+        *,
+        unnest(bits) as flip
+    from fitness_lists
 ),
 
--- A tie adds 1 / degree at each end. Without the empty subset, a single feature has one neighbor
--- fewer than the rest.
-shares as (
+moves as (
     select
-        landscapes.landscape_id,
-        landscapes.dataset,
-        landscapes.model,
-        landscapes.n_subsets,
-        coalesce(2 * ties.n_pairs - ties.n_with_single, 0) / landscapes.n_features as of_others,
-        coalesce(ties.n_with_single, 0)
-        / nullif(landscapes.n_features - landscapes.first_mask, 0) as of_singles
-    from focused_landscapes as landscapes
-    left join ties on landscapes.landscape_id = ties.landscape_id
+        *,
+        unnest(range(first_mask, len(scores))) as mask
+    from flips
+),
+
+-- Without the empty subset, a single feature has one neighbor fewer than the rest.
+by_degree as (
+    select
+        landscape_id,
+        dataset,
+        model,
+        len(scores) - first_mask as n_subsets,
+        len(bits) - first_mask * (bit_count(mask) = 1)::integer as degree,
+        count(*) filter (where scores[mask + 1] = scores[xor(mask, flip) + 1]) as n_ties
+    from moves
+    group by all
 )
 
 select
     landscape_id,
     dataset,
     model,
-    (of_others + of_singles) / n_subsets as neutrality
-from shares;
+    sum(n_ties / nullif(degree, 0)) / n_subsets as neutrality
+from by_degree
+group by landscape_id, dataset, model, n_subsets;
 
 comment on view neutrality is
-'One row per finished landscape: how often a move changes nothing. Live.';
+'One row per complete landscape: how often a move changes nothing. Live.';
 comment on column neutrality.landscape_id is 'Number of the landscape in this file.';
 comment on column neutrality.dataset is 'Name of the dataset.';
 comment on column neutrality.model is

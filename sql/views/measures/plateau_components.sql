@@ -1,139 +1,109 @@
--- Plain label propagation needs a round over every tie for each step of a plateau's diameter.
--- So each subset first joins the tree of its lowest equal neighbor, and labels spread only over
--- the few links that remain between trees.
+-- The linter cannot parse a lambda of two parameters.
+-- noqa: disable=PRS,LT01,LT02
+
+-- Connected components, by hooking trees together. A subset is known by its place in the lists,
+-- which is its mask plus 1. A forest is a list of each place's parent, which is never a higher
+-- place. Two places are packed into one number, 32 bits each.
+
+-- list_reduce over a padded list repeats a step. Parents only fall, so a forest is carried with
+-- the total of its parents before the last step: once that stays the same it becomes null, and the
+-- remaining steps do nothing.
+create or replace macro plateau_steps(parents, n_steps) as
+list_resize([struct_pack(up := parents, total := 0::hugeint)], n_steps + 1);
+
+-- Point every place at its root. A step replaces each parent by the grandparent.
+create or replace macro plateau_flatten(parents, n_bits) as
+struct_extract(list_reduce(plateau_steps(parents, n_bits), lambda tall, _: case
+    when tall.total is null then tall
+    when tall.total = list_sum(tall.up) then struct_pack(up := tall.up, total := null::hugeint)
+    else struct_pack(up := list_select(tall.up, tall.up), total := list_sum(tall.up))
+end), 'up');
+
+-- Each place is offered its own root as a parent, and each bridge offers the higher of its two
+-- roots the lower one.
+create or replace macro plateau_offers(roots, bridges) as
+list_transform(roots, lambda root, place: (place << 32) + root)
+|| list_transform(bridges, lambda pair: greatest(
+    (roots[pair >> 32]::bigint << 32) + roots[pair & 4294967295],
+    (roots[pair & 4294967295]::bigint << 32) + roots[pair >> 32]
+));
+
+-- Each place takes its lowest offer. The list of one element gives the sorted offers a name.
+create or replace macro plateau_hook(offers) as
+list_transform([list_sort(offers)], lambda sorted: list_transform(
+    list_filter(sorted, lambda offer, i: i = 1 or offer >> 32 <> sorted[i - 1] >> 32),
+    lambda offer: (offer & 4294967295)::integer
+))[1];
+
 create or replace view plateau_components as
-with recursive ties as materialized (
+-- The bits that each subset can lose at no change in fitness.
+with ties as (
     select
-        landscape_id,
-        mask,
-        min(neighbor_mask) as parent,
-        bit_or(mask - neighbor_mask) as neutral_bits
-    from neighbor_pairs
-    where fitness = neighbor_fitness
-    group by landscape_id, mask
+        *,
+        list_transform(range(len(scores)), lambda mask: list_sum(
+            list_transform(bits, lambda flip: case
+                when mask & flip > 0 and scores[xor(mask, flip) + 1] = scores[mask + 1] then flip
+                else 0
+            end)
+        )::integer) as removable
+    from fitness_lists
 ),
 
--- A parent has one feature fewer, so five doublings reach the root from any of 24 features.
-jumps (doublings, landscape_id, mask, ancestor) as (
+-- A subset first hangs below the one that lacks the lowest of them.
+trees as (
     select
-        0,
-        landscape_id,
-        mask,
-        parent
+        *,
+        plateau_flatten(
+            list_transform(removable, lambda tied, place: (place - (tied & -tied))::integer),
+            len(bits)
+        ) as roots
     from ties
-    union all
-    select
-        jumps.doublings + 1,
-        jumps.landscape_id,
-        jumps.mask,
-        coalesce(above.ancestor, jumps.ancestor)
-    from jumps
-    left join jumps as above
-        on jumps.landscape_id = above.landscape_id and jumps.ancestor = above.mask
-    where jumps.doublings < 5
 ),
 
-trees as materialized (
+-- Few of the other ties bridge two trees.
+bridged as (
     select
-        jumps.landscape_id,
-        jumps.mask,
-        jumps.ancestor as root,
-        ties.neutral_bits - (ties.mask - ties.parent) as other_bits
-    from jumps
-    inner join ties on jumps.landscape_id = ties.landscape_id and jumps.mask = ties.mask
-    where jumps.doublings = 5
-),
-
-other_ties as (
-    select
-        trees.landscape_id,
-        trees.root,
-        trees.mask - bits.bit_value as neighbor_mask
+        *,
+        list_distinct(flatten(list_transform(
+            list_filter(range(1, len(roots) + 1), lambda place: bit_count(removable[place]) > 1),
+            lambda place: list_transform(
+                list_filter(
+                    bits, lambda flip: roots[place] <> roots[place - (removable[place] & flip)]
+                ),
+                lambda flip: (roots[place]::bigint << 32) + roots[place - flip]
+            )
+        ))) as bridges
     from trees
-    cross join bits
-    where trees.other_bits & bits.bit_value > 0
 ),
 
-bridges as materialized (
-    select distinct
-        other_ties.landscape_id,
-        other_ties.root,
-        coalesce(trees.root, other_ties.neighbor_mask) as other_root
-    from other_ties
-    left join trees
-        on other_ties.landscape_id = trees.landscape_id and other_ties.neighbor_mask = trees.mask
-    where other_ties.root <> coalesce(trees.root, other_ties.neighbor_mask)
-),
-
--- Both directions of each bridge, and a link from each of its ends to itself.
-links as materialized (
-    select distinct
-        landscape_id,
-        unnest([root, other_root, root, other_root]) as root,
-        unnest([other_root, root, root, other_root]) as other_root
-    from bridges
-),
-
--- Each round takes the lowest label among the linked trees' labels' own labels.
-spreading (landscape_id, root, label, moved) as (
+-- A root that neither hooks nor is hooked to in one round hooks in the next, so two rounds at
+-- least halve a plateau's trees.
+merged as (
     select
-        landscape_id,
-        root,
-        min(other_root),
-        true
-    from links
-    group by landscape_id, root
-    union all
-    select
-        links.landscape_id,
-        links.root,
-        min(shortcut.label),
-        min(shortcut.label) < max(linked.label)
-    from links
-    inner join spreading as linked
-        on links.landscape_id = linked.landscape_id and links.other_root = linked.root
-    inner join spreading as shortcut
-        on linked.landscape_id = shortcut.landscape_id and linked.label = shortcut.root
-    where
-        linked.landscape_id in (
-            select unsettled.landscape_id from spreading as unsettled
-            where unsettled.moved
-        )
-    group by links.landscape_id, links.root
-),
-
-labels as materialized (
-    select
-        landscape_id,
-        root,
-        min(label) as label
-    from spreading
-    group by landscape_id, root
-),
-
-rooted as (
-    select
-        points.landscape_id,
-        points.mask,
-        points.fitness,
-        coalesce(trees.root, points.mask) as root
-    from focused_fitness as points
-    left join trees on points.landscape_id = trees.landscape_id and points.mask = trees.mask
+        *,
+        struct_extract(list_reduce(plateau_steps(roots, 2 * len(bits)), lambda forest, _: case
+            when forest.total is null or len(bridges) = 0 then forest
+            when forest.total = list_sum(forest.up)
+                then struct_pack(up := forest.up, total := null::hugeint)
+            else struct_pack(
+                up := plateau_flatten(plateau_hook(plateau_offers(forest.up, bridges)), len(bits)),
+                total := list_sum(forest.up)
+            )
+        end), 'up') as lowest
+    from bridged
 )
 
 select
-    landscapes.landscape_id,
-    landscapes.dataset,
-    landscapes.model,
-    rooted.mask,
-    rooted.fitness,
-    coalesce(labels.label, rooted.root) as plateau_id
-from rooted
-left join labels on rooted.landscape_id = labels.landscape_id and rooted.root = labels.root
-inner join focused_landscapes as landscapes on rooted.landscape_id = landscapes.landscape_id;
+    landscape_id,
+    dataset,
+    model,
+    unnest(range(first_mask, len(scores))) as mask,
+    unnest(scores[first_mask + 1:]) as fitness,
+    unnest(lowest[first_mask + 1:])::bigint - 1 as plateau_id
+from merged;
 
 comment on view plateau_components is
-'One row per subset of a finished landscape, with its plateau. Live.';
+'One row per subset of a complete landscape, with its plateau. Live.';
 comment on column plateau_components.landscape_id is 'Number of the landscape in this file.';
 comment on column plateau_components.dataset is 'Name of the dataset.';
 comment on column plateau_components.model is

@@ -1,106 +1,82 @@
 -- Among all ordered neighbor pairs a subset appears once per neighbor, so ranking subsets with
 -- their degree as weight gives the pairs' ranks without listing the pairs.
 create or replace view ruggedness as
-with degrees as materialized (
+with points as (
     select
-        points.landscape_id,
-        points.mask,
-        points.fitness,
-        landscapes.n_features
-        - landscapes.first_mask * (bit_count(points.mask) = 1)::integer as degree
-    from focused_fitness as points
-    inner join focused_landscapes as landscapes on points.landscape_id = landscapes.landscape_id
+        *,
+        unnest(range(len(scores))) as mask
+    from fitness_lists
 ),
 
-totals as materialized (
-    select
-        landscape_id,
-        sum(degree)::double as total_degree,
-        sum(degree * fitness) / nullif(sum(degree), 0) as mean_fitness
-    from degrees
-    group by landscape_id
-),
-
+-- An infeasible empty subset is a level without fitness, so it keeps its place in the lists.
 levels as (
     select
         landscape_id,
-        fitness,
-        sum(degree)::double as degree
-    from degrees
-    group by landscape_id, fitness
+        dataset,
+        model,
+        scores[mask + 1] as fitness,
+        list(mask::integer) as masks,
+        sum(
+            len(bits) - first_mask * (bit_count(mask) = 1)::integer
+        ) filter (where mask >= first_mask)::double as degree
+    from points
+    group by all
 ),
 
--- Ranks and fitness are centered on their means.
-ranked_levels as materialized (
+ranked as (
     select
-        levels.landscape_id,
-        levels.fitness,
-        levels.degree,
-        levels.fitness - totals.mean_fitness as deviation,
-        sum(levels.degree) over (
-            partition by levels.landscape_id order by levels.fitness rows unbounded preceding
-        ) - (levels.degree + totals.total_degree) / 2 as mid_rank
+        *,
+        sum(degree) over (
+            partition by landscape_id, dataset, model order by fitness rows unbounded preceding
+        ) - degree / 2 as mid_rank
     from levels
-    inner join totals on levels.landscape_id = totals.landscape_id
 ),
 
-ranked as materialized (
+spread as (
     select
-        degrees.landscape_id,
-        degrees.mask,
-        ranked_levels.mid_rank,
-        ranked_levels.deviation
-    from degrees
-    inner join ranked_levels
-        on
-            degrees.landscape_id = ranked_levels.landscape_id
-            and degrees.fitness = ranked_levels.fitness
-),
-
-removals as (
-    select
-        ranked.landscape_id,
-        ranked.mid_rank,
-        ranked.deviation,
-        ranked.mask - bits.bit_value as neighbor_mask
+        * exclude (masks),
+        unnest(masks) as mask
     from ranked
-    cross join bits
-    where ranked.mask & bits.bit_value > 0
 ),
 
-products as materialized (
-    select
-        removals.landscape_id,
-        2 * sum(removals.mid_rank * ranked.mid_rank) as of_ranks,
-        2 * sum(removals.deviation * ranked.deviation) as of_fitness
-    from removals
-    inner join ranked
-        on removals.landscape_id = ranked.landscape_id and removals.neighbor_mask = ranked.mask
-    group by removals.landscape_id
-),
-
-squares as materialized (
+listed as (
     select
         landscape_id,
-        sum(degree * mid_rank * mid_rank) as of_ranks,
-        sum(degree * deviation * deviation) as of_fitness
-    from ranked_levels
-    group by landscape_id
-    having count(*) > 1
+        dataset,
+        model,
+        list(mid_rank order by mask) as ranks,
+        list(fitness order by mask) as scores,
+        bit_count(max(mask)) as n_features,
+        min(fitness) < max(fitness) as varies
+    from spread
+    group by all
+),
+
+flips as (
+    select
+        *,
+        1 << unnest(range(n_features)) as flip
+    from listed
+),
+
+moves as (
+    select
+        *,
+        unnest(range(len(ranks))) as mask
+    from flips
 )
 
 select
-    landscapes.landscape_id,
-    landscapes.dataset,
-    landscapes.model,
-    products.of_ranks / squares.of_ranks as ruggedness,
-    products.of_fitness / squares.of_fitness as autocorrelation
-from focused_landscapes as landscapes
-left join products on landscapes.landscape_id = products.landscape_id
-left join squares on landscapes.landscape_id = squares.landscape_id;
+    landscape_id,
+    dataset,
+    model,
+    case when varies then corr(ranks[mask + 1], ranks[xor(mask, flip) + 1]) end as ruggedness,
+    case when varies then corr(scores[mask + 1], scores[xor(mask, flip) + 1]) end as autocorrelation
+from moves
+group by landscape_id, dataset, model, varies;
 
 comment on view ruggedness is
-'One row per finished landscape: how alike neighbors'' fitness is. Live.';
+'One row per complete landscape: how alike neighbors'' fitness is. Live.';
 comment on column ruggedness.landscape_id is 'Number of the landscape in this file.';
 comment on column ruggedness.dataset is 'Name of the dataset.';
 comment on column ruggedness.model is
