@@ -8,9 +8,9 @@ from scipy.special import log_softmax
 
 from fsl_duck.metrics import metric_named
 
-# R's `lm` drops a column once the earlier ones leave less than this share of its length.
-ALIASED = 1e-7
-# A logistic fit ends when a whole Newton step would gain less than this in log-likelihood.
+# R drops a column once the earlier ones leave less than this share of its length.
+ALIASED_IN_LM, ALIASED_IN_GLM = 1e-7, 1e-11
+# A logistic fit ends when a whole Newton step would gain less than this share of the log-likelihood.
 CONVERGED = 1e-11
 MOST_STEPS = 100
 
@@ -27,7 +27,7 @@ def criterion(
     grader = metric.grader(y, y, n_classes, weights)
     counted = grader.truth.row_weights > 0
     x, y, weights = x[counted], y[counted], grader.truth.row_weights[counted]
-    basis, converged = _basis(x, weights), True
+    basis, converged = _basis(x, weights, ALIASED_IN_GLM if n_classes else ALIASED_IN_LM), True
     if n_classes:
         labels = np.unique(y, return_inverse=True)[1]
         likelihood, converged = _logistic_likelihood(basis, labels, weights)
@@ -49,7 +49,7 @@ def gaussian_likelihood(mean_square: float, weights: np.ndarray) -> float:
     return float(np.log(weights).sum() - weights.size * (np.log(2 * np.pi * variance) + 1)) / 2
 
 
-def _basis(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _basis(x: np.ndarray, weights: np.ndarray, aliased: float) -> np.ndarray:
     """Return columns, orthonormal under the weights, that span a constant and those not aliased."""
     roots = np.sqrt(weights)
     basis, rank = np.empty((1 + min(x.shape), len(x))), 1
@@ -60,7 +60,7 @@ def _basis(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         for _ in range(2):
             left -= basis[:rank] @ left @ basis[:rank]
         length = np.linalg.norm(left)
-        if length > ALIASED * np.linalg.norm(column * roots) and rank < len(x):
+        if length > aliased * np.linalg.norm(column * roots) and rank < len(x):
             basis[rank], rank = left / length, rank + 1
     return (basis[:rank] / roots).T
 

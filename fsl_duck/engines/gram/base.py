@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsl_duck.engines.base import Engine
-from fsl_duck.engines.gram.kernels import Fits
+from fsl_duck.engines.gram.system import Fits
 from fsl_duck.engines.gram.solver import Solver
 from fsl_duck.metrics import Need
 from fsl_duck.subsets import Subsets
@@ -19,7 +19,7 @@ class GramEngine(Engine):
 
     def score(self, subsets: Subsets) -> np.ndarray:
         with np.errstate(all="ignore"):
-            parts = [self.grade(fits, subsets, at.start) for at, fits in self.solver.fits(subsets)]
+            parts = [self.grade(fits, subsets, at) for at, fits in self.solver.fits(subsets)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def grade(self, fits: Fits, subsets: Subsets, first: int) -> np.ndarray:
@@ -36,5 +36,5 @@ class GramEngine(Engine):
             return self.row_keys.of(members, product_outputs=fits.rows.shape[1])
 
         grade = self.grader.decisions if self.metric.need is Need.DECISIONS else self.grader.logits
-        scores = grade(fits.rows, errors * np.sqrt(fits.n_rows), twins)
+        scores = grade(fits.rows, errors * np.sqrt(fits.rows.shape[-1]), twins)
         return np.where(errors < np.inf, scores, np.nan)

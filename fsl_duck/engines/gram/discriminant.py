@@ -8,7 +8,7 @@ from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.base import CLASSES_AND_VALUES, Uncovered, is_between
 from fsl_duck.engines.gram.base import LARGEST_VALUE, GramEngine
 from fsl_duck.engines.gram.design import Columns, design_of
-from fsl_duck.engines.gram.kernels import Fits
+from fsl_duck.engines.gram.system import Fits
 from fsl_duck.engines.gram.solver import Cutoff, Solver, Targets
 from fsl_duck.metrics import Metric
 from fsl_duck.simd.compiling import allocating_kernel

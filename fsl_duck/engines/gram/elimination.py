@@ -16,14 +16,16 @@ Targets come first and the last column goes first, so what remains is always a l
 
 import numpy as np
 
-from fsl_duck.simd.compiling import Pointer, inlined
+from fsl_duck.simd.compiling import Pointer, inlined, pointer, span
 from fsl_duck.simd.lanes import WIDTH, Lanes, load, multiply_add, store, where
 
 TRAIN, TEST, ROUNDING, UNITS = (WIDTH * place for place in range(4))
 CELL = 4 * WIDTH
-
-# The header: three traces against TRAIN's inverse, and three sums over the subset's columns.
-LEVERAGE, INFLATION, SKEW, RANK, VARIANCE, OFFSET = (WIDTH * place for place in range(6))
+# One place in all four matrices.
+Cell = tuple[Lanes, Lanes, Lanes, Lanes]
+# Over a subset's columns: the traces of TEST, ROUNDING and UNITS against TRAIN's inverse, called
+# leverage, inflation and skew; then their rank, and the sums of their variances and offsets.
+Header = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 HEADER = 6 * WIDTH
 
 # A pivot below this share of its rounding scale is noise: the column repeats earlier ones.
@@ -44,63 +46,109 @@ def cell(row: int, column: int) -> int:
 
 
 @inlined
+def cell_at(state: Pointer, at: int) -> Cell:
+    return (
+        load(state, at + TRAIN),
+        load(state, at + TEST),
+        load(state, at + ROUNDING),
+        load(state, at + UNITS),
+    )
+
+
+@inlined
+def header_of(state: Pointer) -> Header:
+    first = cell_at(state, 0)
+    return first[0], first[1], first[2], first[3], load(state, CELL), load(state, CELL + WIDTH)
+
+
+@inlined
+def admit(
+    header: Header, pivot: Cell, active: Lanes, sums: Pointer, repeats: float
+) -> tuple[Header, Lanes]:
+    """Count a column in where `active` is 1. Return the new header, and minus the pivot's inverse.
+
+    `sums` holds the column's variance and offset. A column that repeats earlier ones is skipped.
+    That is right only if it repeats them exactly, in the test rows too, so its lane is spoiled
+    unless TEST is within `repeats` of its rounding scale.
+    """
+    new = where(pivot[0] > NOISE * pivot[2], active, 0.0)
+    inverse = where(new > 0.0, new / pivot[0], 0.0)
+    spoiled = where(pivot[1] > repeats * pivot[2], active - new, 0.0)
+    return (
+        multiply_add(pivot[1], inverse, header[0]),
+        multiply_add(pivot[2], inverse, multiply_add(spoiled, HUGE, header[1])),
+        multiply_add(pivot[3], inverse, header[2]),
+        header[3] + new,
+        multiply_add(active, load(sums, 0), header[4]),
+        multiply_add(active, load(sums, WIDTH), header[5]),
+    ), 0.0 - inverse
+
+
+@inlined
+def row_step(own: Cell, pivot: Cell, scale: Lanes) -> Cell:
+    """From a row's cell in the pivot's column, return its multiplier and what is left of the cell."""
+    factor = own[0] * scale
+    return (
+        factor,
+        multiply_add(factor, pivot[1], own[1]),
+        multiply_add(factor, pivot[2], own[2]),
+        multiply_add(factor, pivot[3], own[3]),
+    )
+
+
+@inlined
+def updated(old: Cell, step: Cell, above: Cell, other: Lanes) -> Cell:
+    """Update a cell by its row's step, and its column's cell in the pivot's row and multiplier."""
+    return (
+        multiply_add(step[0], above[0], old[0]),
+        multiply_add(other, step[1], multiply_add(step[0], above[1], old[1])),
+        multiply_add(other, step[2], multiply_add(step[0], above[2], old[2])),
+        multiply_add(other, step[3], multiply_add(step[0], above[3], old[3])),
+    )
+
+
+@inlined
+def updated_diagonal(old: Cell, own: Cell, pivot: Cell, scale: Lanes) -> Cell:
+    step = row_step(own, pivot, scale)
+    return updated(old, step, own, step[0])
+
+
+@inlined
 def eliminate(
     source: Pointer,
     target: Pointer,
-    pivot: int,
+    position: int,
     kept: int,
     active: Lanes,
     sums: np.ndarray,
     multipliers: np.ndarray,
-    exact_repeats: bool,
+    repeats: float,
 ) -> None:
-    """Write the first `kept` rows of a state, with column `pivot` eliminated where `active` is 1.
+    """Write the first `kept` rows of a state, less the column at `position`. It may be in place.
 
-    `target` may be `source`. `sums[pivot]` holds what the column adds to VARIANCE and OFFSET.
-    A column that repeats earlier ones is skipped. That is right only if it repeats them exactly,
-    in the test rows too; otherwise its lane is spoiled.
+    The negated multipliers are kept, in a triangle by position.
     """
-    row, corner = cell(pivot, 0), cell(pivot, pivot)
-    train, test = load(source, corner + TRAIN), load(source, corner + TEST)
-    rounding, units = load(source, corner + ROUNDING), load(source, corner + UNITS)
-    new = where(train > NOISE * rounding, active, 0.0)
-    inverse = where(new > 0.0, new / train, 0.0)
-    spoiled = where(test > (NOISE if exact_repeats else -1.0) * rounding, active - new, 0.0)
-
-    _add(source, target, LEVERAGE, test * inverse)
-    _add(source, target, INFLATION, multiply_add(spoiled, HUGE, rounding * inverse))
-    _add(source, target, SKEW, units * inverse)
-    _add(source, target, RANK, new)
-    _add(source, target, VARIANCE, active * load(sums, 2 * pivot * WIDTH))
-    _add(source, target, OFFSET, active * load(sums, (2 * pivot + 1) * WIDTH))
-
-    # Multipliers are stored negated, which makes every update a multiply-add.
-    inverse, first, at = 0.0 - inverse, triangle(pivot) * WIDTH, HEADER
-    for i in range(kept):
-        own = row + i * CELL
-        factor = load(source, own + TRAIN) * inverse
-        store(multipliers, first + i * WIDTH, factor)
-        left_test = multiply_add(factor, test, load(source, own + TEST))
-        left_rounding = multiply_add(factor, rounding, load(source, own + ROUNDING))
-        left_units = multiply_add(factor, units, load(source, own + UNITS))
-        for k in range(i + 1):
-            above, other = row + k * CELL, load(multipliers, first + k * WIDTH)
-            store(target, at, multiply_add(factor, load(source, above), load(source, at)))
-            _carry(source, target, at + TEST, above + TEST, factor, other, left_test)
-            _carry(source, target, at + ROUNDING, above + ROUNDING, factor, other, left_rounding)
-            _carry(source, target, at + UNITS, above + UNITS, factor, other, left_units)
+    row, factors = cell(position, 0), pointer(multipliers, triangle(position) * WIDTH)
+    pivot = cell_at(source, row + position * CELL)
+    header, scale = admit(
+        header_of(source), pivot, active, pointer(sums, 2 * position * WIDTH), repeats
+    )
+    _put_cell(target, 0, (header[0], header[1], header[2], header[3]))
+    store(target, CELL, header[4])
+    store(target, CELL + WIDTH, header[5])
+    at = HEADER
+    for i in span(0, kept):
+        step = row_step(cell_at(source, row + i * CELL), pivot, scale)
+        store(factors, i * WIDTH, step[0])
+        for k in span(0, i + 1):
+            above, other = cell_at(source, row + k * CELL), load(factors, k * WIDTH)
+            _put_cell(target, at, updated(cell_at(source, at), step, above, other))
             at += CELL
 
 
 @inlined
-def _add(source: Pointer, target: Pointer, at: int, term: Lanes) -> None:
-    store(target, at, load(source, at) + term)
-
-
-@inlined
-def _carry(
-    source: Pointer, target: Pointer, at: int, above: int, factor: Lanes, other: Lanes, left: Lanes
-) -> None:
-    """Apply TRAIN's multipliers to both sides of a cell in another matrix."""
-    once = multiply_add(factor, load(source, above), load(source, at))
-    store(target, at, multiply_add(other, left, once))
+def _put_cell(state: Pointer, at: int, values: Cell) -> None:
+    store(state, at + TRAIN, values[0])
+    store(state, at + TEST, values[1])
+    store(state, at + ROUNDING, values[2])
+    store(state, at + UNITS, values[3])

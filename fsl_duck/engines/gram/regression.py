@@ -10,10 +10,10 @@ from fsl_duck.engines.base import CLASSES, is_between
 from fsl_duck.engines.gram.base import LARGEST_VALUE, GramEngine
 from fsl_duck.engines.gram.centering import Centered, centered
 from fsl_duck.engines.gram.design import design_of
-from fsl_duck.engines.gram.kernels import ROUNDOFF, Fits
+from fsl_duck.engines.gram.system import ROUNDOFF, Fits
 from fsl_duck.engines.gram.singular import Truncation
 from fsl_duck.engines.gram.solver import Cutoff, Solver, Targets
-from fsl_duck.engines.likelihoods import ALIASED, gaussian_likelihood
+from fsl_duck.engines.likelihoods import ALIASED_IN_LM, gaussian_likelihood
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets, subsets_of
 
@@ -43,10 +43,10 @@ class _RegressionEngine(GramEngine):
         self.solver = Solver(design, targets, shares, n_rows, cutoff)
 
     def grade(self, fits: Fits, subsets: Subsets, first: int) -> np.ndarray:
-        if not fits.n_rows:
+        if not fits.rows.shape[-1]:
             return self.grader.mean_loss(fits.squares, fits.square_errors)
         # A mean absolute error is no larger than the root mean square; one row's may be.
-        reach = 1.0 if self.grader.loss else np.sqrt(fits.n_rows)
+        reach = 1.0 if self.grader.loss else np.sqrt(fits.rows.shape[-1])
         return self.grader.predictions(fits.rows[:, 0], fits.errors * reach)
 
 
@@ -93,7 +93,7 @@ class CriterionEngine(_RegressionEngine):
         units = np.sqrt(data.test_shares @ fold.x_train**2)
         train, test, magnitudes = (each / np.where(units, units, 1) for each in data.columns[:3])
         columns = data.columns._replace(train=train, test=test, magnitudes=magnitudes)
-        self.prepare(data._replace(columns=columns), cutoff=Cutoff(2 * ALIASED, False))
+        self.prepare(data._replace(columns=columns), cutoff=Cutoff(2 * ALIASED_IN_LM, False))
         weights = self.grader.truth.row_weights
         self._at_unit_variance = gaussian_likelihood(1.0, weights)
         self._half_rows = np.count_nonzero(weights) / 2

@@ -11,7 +11,7 @@ import numpy as np
 from fsl_duck.engines.base import blocks
 from fsl_duck.engines.gram.centering import Centered
 from fsl_duck.engines.gram.design import compressed
-from fsl_duck.engines.gram.kernels import Fits
+from fsl_duck.engines.gram.system import Fits
 from fsl_duck.subsets import Subsets
 
 # What a factorization may be off by, relative to the largest singular value.
@@ -78,5 +78,5 @@ class Truncation:
         errors[(np.abs(values - cutoff) <= _TOO_CLOSE * cutoff).any(axis=1)] = np.inf
         slope = moved(misses[:, None] @ test) + _ROUNDOFF * sizes * np.sqrt(squares)
         square_errors = 2 * slope + errors**2
-        n_rows, predictions = len(y_test) * self._by_row, rows[:, None] + self._mean
-        return Fits(squares, square_errors, errors, kept.sum(1), n_rows, predictions, np.empty(0))
+        predictions = rows[:, None, : len(y_test) * self._by_row] + self._mean
+        return Fits(squares, square_errors, kept.sum(axis=1), errors, predictions, np.empty(0))

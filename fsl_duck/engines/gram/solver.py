@@ -1,21 +1,25 @@
 """Least-squares fits of many subsets on one fold: the kernels' arrays, and which kernel to use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from fsl_duck.engines.gram.design import Design, compressed, repeats_are_exact
-from fsl_duck.engines.gram.elimination import cell, triangle
-from fsl_duck.engines.gram.kernels import (
-    LANE_BITS,
+from fsl_duck.engines.gram.elimination import NOISE, cell, triangle
+from fsl_duck.engines.gram.kernels import LANE_BITS, gather, walk
+from fsl_duck.engines.gram.states import tabulate
+from fsl_duck.engines.gram.system import (
     ROW_BLOCK,
+    VOID,
+    Bounds,
     Fits,
-    System,
+    Output,
+    Products,
+    Rows,
     Workspace,
-    gather,
-    walk,
 )
+from fsl_duck.metrics.grading import TOLERANCE
 from fsl_duck.simd.lanes import WIDTH
 from fsl_duck.simd.layout import aligned, padded
 from fsl_duck.subsets import NONE, Subsets
@@ -31,7 +35,7 @@ _MOST_TABULATED = 2500
 
 
 class Targets(NamedTuple):
-    """What is fitted: `edges[column, target, 2]` and `corners[target, 3]`, as `System` has them."""
+    """What is fitted: `edges[column, target, 2]` and `corners[target, 3]`, as `Products` has them."""
 
     edges: np.ndarray
     corners: np.ndarray
@@ -50,6 +54,16 @@ class Cutoff(NamedTuple):
     error: float = 0.0
 
 
+class _Plan(NamedTuple):
+    """A kernel with its subsets, the arrays that say where their columns are, and its workspace."""
+
+    kernel: Callable[..., None]
+    subsets: np.ndarray
+    layout: tuple[np.ndarray, ...]
+    workspace: Workspace
+    skipped: np.ndarray | None = None
+
+
 class Solver:
     """Fits subsets of a design. `test_shares` weigh its test rows, of which `n_rows` are predicted."""
 
@@ -65,7 +79,7 @@ class Solver:
             compressed(design.train),
             compressed(design.test * test_shares[:, None] ** 0.5),
         )
-        self._n_rows, self._n_test, self._n_products = n_rows, len(test), 0
+        self._starts, self._n_test, self._n_products = design.starts, len(test), 0
         self.widths, self.lengths = np.diff(design.starts), design.lengths
 
         varies, leverages = np.isfinite(design.lengths), (test**2).sum(axis=0)
@@ -78,82 +92,80 @@ class Solver:
         vectors[:, : len(train)], vectors[:, split : split + len(test)] = train.T, test.T
         test_rows = aligned((train.shape[1], padded(n_rows, ROW_BLOCK)))
         test_rows[:, :n_rows] = design.test[:n_rows].T
-        self._system = System(
-            starts=design.starts,
-            diagonals=np.column_stack(diagonals),
-            edges=np.ascontiguousarray(targets.edges),
-            corners=np.ascontiguousarray(targets.corners),
-            products=np.empty((0, 2)),
-            vectors=vectors,
-            train_length=split,
-            exact_repeats=cutoff is not None
-            and repeats_are_exact(np.vstack([train, test]), design.starts, rounding.max()),
+        edges, corners = np.ascontiguousarray(targets.edges), np.ascontiguousarray(targets.corners)
+        table = np.empty((0, 2))
+        self._products = Products(np.column_stack(diagonals), edges, corners, table, vectors, split)
+        self._rows = Rows(test_rows, targets.intercepts, targets.shrinkage, n_rows)
+
+        both = np.vstack([train, test])
+        exact = cutoff is not None and repeats_are_exact(both, design.starts, rounding.max())
+        # An error e moves a mean square m by 2 e sqrt(m) + e^2 <= e^2 (1 + 1 / t) + t m, for any t.
+        # On the training rows m is at its least, and the first term vanishes.
+        share = 0.0 if targets.tests_on_train else TOLERANCE / 2
+        self._bounds = Bounds(
+            repeats=NOISE if exact else -1.0,
             base_variance=float(not relative),
             max_skew=0.99 / cutoff.tolerance**2 if cutoff else np.inf,
             skew_error=cutoff.error if cutoff else 0.0,
             base_error=targets.base_error,
-            tests_on_train=targets.tests_on_train,
-            test_rows=test_rows,
-            intercepts=targets.intercepts,
-            shrinkage=targets.shrinkage,
+            error_weight=1 + 1 / share if share else 1.0,
+            square_weight=share,
         )
 
-    def fits(self, subsets: Subsets) -> Iterator[tuple[slice, Fits]]:
-        """Yield the fits of consecutive blocks of subsets. A block overwrites the one before."""
-        n_targets, n_rows = len(self._system.corners), self._n_rows
+    def fits(self, subsets: Subsets) -> Iterator[tuple[int, Fits]]:
+        """Yield each block's first place and its fits. A block overwrites the one before."""
+        n_targets, n_rows = self._rows.intercepts.size, self._rows.n_rows
         block = len(subsets)
         if n_rows:
             block = min(block, max(1, _BLOCK_CELLS // (n_targets * n_rows * WIDTH)) * WIDTH)
-        squares, square_errors, errors, ranks = np.empty((4, block + WIDTH))
-        rows = np.empty(block * n_targets * n_rows + ROW_BLOCK)
-        explained = np.empty((block if n_rows else 0, n_targets, n_targets))
-        fits = Fits(squares, square_errors, errors, ranks, n_rows, rows, explained)
+        output = Output(
+            np.empty((4, block + WIDTH)),
+            np.empty(block * n_targets * n_rows + ROW_BLOCK),
+            np.empty((block if n_rows else 0, n_targets, n_targets)),
+        )
+        plan = self._plan_walk(subsets) or self._plan_gather(subsets)
+        work = plan.workspace
+        for start in range(0, len(subsets), block):
+            part = plan.subsets[start : start + block]
+            work.states[: cell(len(work.columns), 0)], work.changed[:] = 0, True
+            plan.kernel(part, *plan.layout, self._products, self._bounds, self._rows, work, output)
+            squares, square_errors, ranks, errors = output.summary[:, : len(part)]
+            if plan.skipped is not None:
+                skipped = plan.skipped[start : start + block]
+                errors[skipped] = square_errors[skipped] = np.inf
+            rows = output.rows[: len(part) * n_targets * n_rows].reshape(
+                len(part), n_targets, n_rows
+            )
+            errors = np.sqrt(errors) if n_rows else errors
+            yield (
+                start,
+                Fits(squares, square_errors, ranks, errors, rows, output.explained[: len(part)]),
+            )
 
-        layout = self._layout_of_walk(subsets)
-        if layout is None:
-            members, too_wide, work = self._layout_of_gather(subsets)
-        for start in range(0, len(subsets), max(block, 1)):
-            places = slice(start, min(start + block, len(subsets)))
-            n = places.stop - start
-            if layout is None:
-                gather(self._system, members[places], work, fits)
-                errors[:n][too_wide[places]] = square_errors[:n][too_wide[places]] = np.inf
-            else:
-                walk(self._system, layout[0][places], *layout[1:], fits)
-            values = rows[: n * n_targets * n_rows].reshape(n, n_targets, n_rows)
-            summary = squares[:n], square_errors[:n], errors[:n], ranks[:n]
-            yield places, Fits(*summary, n_rows, values, explained[:n])
-
-    def _layout_of_walk(
-        self, subsets: Subsets
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Workspace] | None:
-        """Return the masks, bounds, homes and workspace of a walk, if neighbors have much to share."""
+    def _plan_walk(self, subsets: Subsets) -> _Plan | None:
+        """Plan a walk if neighboring masks have much to share, and the states fit in memory."""
         if not isinstance(subsets, NarrowMasks) or len(subsets) < 2 * WIDTH:
             return None
-        masks, starts = np.require(subsets.masks, requirements="CW"), self._system.starts
+        masks = np.require(subsets.masks, requirements="CW")
         sample = masks[masks.size // 2 :][:64]
-        changes = np.sort(sample[1:] ^ sample[:-1])[sample.size // 2]
-        if changes >= WIDTH and (changes >= 2**16 or np.bitwise_count(sample[0]) < 5):
+        change = np.sort(sample[1:] ^ sample[:-1])[sample.size // 2]
+        if change >= WIDTH and (change >= 2**16 or np.bitwise_count(sample[0]) < 5):
             return None
-        n_bits, n_targets = int(masks.max()).bit_length(), len(self._system.corners)
-        order = [*range(LANE_BITS, n_bits), *range(LANE_BITS), self.widths.size - 1]
-        bounds = np.cumsum([n_targets, *self.widths[order]])
-        homes = np.cumsum(cell(bounds[1 : -LANE_BITS - 1], 0))
-        homes = cell(bounds[-1], 0) + np.append(0, homes)
+        n_bits, n_targets = int(masks.max()).bit_length(), self._rows.intercepts.size
+        order = np.array([*range(LANE_BITS, n_bits), *range(LANE_BITS), self.widths.size - 1])
+        widths = self.widths[order]
+        firsts = np.append(0, widths.cumsum()) + n_targets
+        homes = cell(np.append(firsts[-1], firsts[1 : -LANE_BITS - 1]), 0).cumsum()
         if homes[-1] > _MOST_STATE_CELLS:
             return None
-        work = _workspace(n_targets, bounds[-1], homes[-1])
-        columns = np.concatenate([np.arange(starts[each], starts[each + 1]) for each in order])
-        work.columns[n_targets:] = columns[:, None]
-        self._tabulate_if_it_pays(WIDTH * columns.size**2)
-        return masks, bounds, homes, work
+        work = _workspace(n_targets, int(firsts[-1]), int(homes[-1]))
+        shifts = (self._starts[order] - firsts[:-1]).repeat(widths)
+        work.columns[n_targets:] = (np.arange(n_targets, firsts[-1]) + shifts)[:, None]
+        self._tabulate_if_it_pays(WIDTH * shifts.size**2)
+        return _Plan(walk, masks, (firsts, homes), work)
 
-    def _layout_of_gather(self, subsets: Subsets) -> tuple[np.ndarray, np.ndarray, Workspace]:
-        """Return the members of the subsets, which of them are too wide to fit, and a workspace."""
-        members, too_wide = (
-            np.require(subsets.members, requirements="CW"),
-            np.zeros(len(subsets), bool),
-        )
+    def _plan_gather(self, subsets: Subsets) -> _Plan:
+        members, too_wide = np.require(subsets.members, requirements="CW"), None
         most = self.widths[-1] + members.shape[1] * self.widths[:-1].max(initial=0)
         if most > 4 * WIDTH:
             sizes = self.widths[-1] + np.append(self.widths[:-1], 0)[members].sum(axis=1)
@@ -161,33 +173,35 @@ class Solver:
             members = np.where(too_wide[:, None], NONE, members)
             most = sizes[~too_wide].max(initial=self.widths[-1])
         self._tabulate_if_it_pays(len(members) * most)
-        n_targets = len(self._system.corners)
-        size = n_targets + max(most, 1)
-        return members, too_wide, _workspace(n_targets, size, 2 * cell(size, 0))
+        n_targets = self._rows.intercepts.size
+        size = n_targets + max(int(most), 1)
+        work = _workspace(n_targets, size, 2 * cell(size, 0))
+        return _Plan(gather, members, (self._starts,), work, too_wide)
 
     def _tabulate_if_it_pays(self, n_products: int) -> None:
         """Keep every product of two columns, once more were asked for than there are.
 
         Few test rows mean many folds, and a wide table for each of them would take too much memory.
         """
-        system, n_columns = self._system, len(self._system.vectors)
+        products, n_columns = self._products, len(self._products.vectors)
         self._n_products += n_products
         affordable = n_columns <= min(_MOST_TABULATED, 100 * self._n_test)
-        if affordable and not system.products.size and self._n_products > triangle(n_columns):
-            lower = np.tri(n_columns, dtype=bool)
-            halves = np.split(system.vectors, [system.train_length], axis=1)
-            products = np.column_stack([(half @ half.T)[lower] for half in halves])
-            self._system = system._replace(products=products)
+        if affordable and not products.table.size and self._n_products > triangle(n_columns):
+            table = np.empty((triangle(n_columns), 2))
+            tabulate(products.vectors, products.train_length, table)
+            self._products = products._replace(table=table)
 
 
 def _workspace(n_targets: int, n_positions: int, n_cells: int) -> Workspace:
+    # Only the first state need start as zeros, and the others are most of the memory.
+    states = np.empty(n_cells + WIDTH)
     return Workspace(
-        states=aligned(int(n_cells)),
-        columns=np.zeros((n_positions, WIDTH), np.int64),
-        changed=np.zeros(n_positions, bool),
-        sums=aligned(int(2 * n_positions * WIDTH)),
-        multipliers=aligned(int(triangle(n_positions) * WIDTH)),
-        path=np.zeros(n_positions, np.int64),
-        coefficients=aligned(int(n_targets * n_positions * WIDTH)),
-        subsets=np.zeros(WIDTH, np.int64),
+        states=states[-states.ctypes.data // states.itemsize % WIDTH :],
+        columns=np.full((n_positions, WIDTH), VOID),
+        changed=np.empty(n_positions, np.int64),
+        sums=aligned(2 * n_positions * WIDTH),
+        multipliers=aligned(triangle(n_positions) * WIDTH),
+        path=np.empty(n_positions, np.int64),
+        coefficients=aligned(n_targets * n_positions * WIDTH),
+        subsets=np.empty(WIDTH, np.int64),
     )
