@@ -6,7 +6,7 @@ scikit-learn has no such score, so these are what the engines are held to, and w
 import numpy as np
 from scipy.special import log_softmax
 
-from fsl_duck.metrics import metric_named
+from fsl_duck.metrics import Metric, Need
 
 # R drops a column once the earlier ones leave less than this share of its length.
 ALIASED_IN_LM, ALIASED_IN_GLM = 1e-7, 1e-11
@@ -22,9 +22,7 @@ def criterion(
 
     The model is linear if `n_classes` is 0, and otherwise logistic. `x` may have no columns.
     """
-    metric = metric_named(name)
-    assert metric is not None
-    grader = metric.grader(y, y, n_classes, weights)
+    grader = Metric(name, Need.LIKELIHOOD, 1).grader(y, y, n_classes, weights)
     counted = grader.truth.row_weights > 0
     x, y, weights = x[counted], y[counted], grader.truth.row_weights[counted]
     basis, converged = _basis(x, weights, ALIASED_IN_GLM if n_classes else ALIASED_IN_LM), True
