@@ -4,11 +4,11 @@ import re
 
 # What a spreadsheet takes for the start of a formula. A quote in front keeps it text.
 FORMULA_START = r"^[=+\-@\t\r]"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a name cannot steer the terminal."""
+    """Spell out control characters, so that a name cannot steer the terminal or break XML."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

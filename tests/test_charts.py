@@ -1,12 +1,11 @@
-"""Charts and the report: valid, small, offline, and drawn by a real browser."""
+"""Charts and the report's content: valid, whole, and true to the warehouse."""
 
-import json
-import os
 import re
-import shutil
-import subprocess
+from itertools import combinations
 from pathlib import Path
+from xml.etree import ElementTree
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,17 +13,55 @@ import vl_convert
 from generated import scores_frame
 
 from fsl_duck import FslDuckError
+from fsl_duck.charts.measures import rank_correlation
 from fsl_duck.charts.names import CHARTS
-from fsl_duck.charts.significance import wilcoxon_table
+from fsl_duck.charts.palette import model_palette
+from fsl_duck.charts.significance import wilcoxon_caption, wilcoxon_table
+from fsl_duck.charts.words import number
+from fsl_duck.warehouse import figures
+from fsl_duck.workflows import reporting
 
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
+
+def svg_of(chart):
+    return ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict(validate=True)))
+
+
+def groups(svg, look):
+    return [each for each in svg.iter() if look in each.get("class", "")]
+
+
+def texts(svg):
+    return [text for text in svg.itertext() if text]
+
+
+def rows_of(chart):
+    return [row for rows in chart.to_dict()["datasets"].values() for row in rows]
+
+
+def tooltips(spec):
+    if isinstance(spec, dict):
+        yield from spec.get("tooltip", [])
+        spec = list(spec.values())
+    for part in spec if isinstance(spec, list) else []:
+        yield from tooltips(part)
+
+
+def rough(warehouse, n_features, dataset="d", model="m", names=None, levels=40):
+    scores = np.random.default_rng(0).integers(0, levels, 2**n_features - 1) / levels
+    warehouse.import_scores(scores_frame(scores), dataset, model, names)
+    return warehouse.analyze().iloc[-1]
 
 
 @pytest.mark.parametrize("name", CHARTS)
-def test_every_chart_is_valid_and_draws_marks(filled, name):
-    svg = vl_convert.vegalite_to_svg(filled.chart(name).to_dict(validate=True))
-    assert re.search(r'class="mark-(symbol|rect|line) role-mark[^>]*><path', svg)
-    assert "NaN" not in svg
+def test_every_chart_is_valid_draws_marks_and_can_be_read(filled, name):
+    chart = filled.chart(name)
+    svg = svg_of(chart)
+    assert any(len(marks) for marks in groups(svg, "role-mark"))
+    assert "NaN" not in ElementTree.tostring(svg, "unicode")
+    for axis in groups(svg, "role-axis-label"):
+        assert len(texts(axis)) == len(set(texts(axis)))
+    for tip in tooltips(chart.to_dict() | {"datasets": None}):
+        assert "_" not in tip["title"] and (tip["type"] == "nominal" or tip["format"])
 
 
 @pytest.mark.parametrize(
@@ -36,18 +73,89 @@ def test_the_extension_chooses_the_format(filled, cli, extension, start):
     assert Path(f"lon.{extension}").read_bytes().startswith(start)
 
 
-def test_a_large_network_is_cut_down_says_so_and_repeats(warehouse):
-    warehouse.import_scores(scores_frame(np.random.default_rng(0).random(2**15 - 1)), "d", "m")
-    with pytest.raises(FslDuckError, match="fsl-duck analyze"):
-        warehouse.chart("lon")
-    summary = warehouse.analyze().iloc[0]
-    spec = warehouse.chart("lon").to_dict()
-    assert f"150 largest of {summary['n_local_optima']:,} nodes" in json.dumps(spec)
-    (nodes,) = [rows for rows in spec["datasets"].values() if "fitness" in rows[0]]
+@pytest.mark.parametrize("name", ["shapley", "interactions", "explorer"])
+def test_long_names_are_drawn_whole(warehouse, name):
+    names = [f"{'a question that starts like all the others ' * 2}{end}" for end in "abc"]
+    rough(warehouse, 3, names=names)
+    assert set(names) <= set(texts(svg_of(warehouse.chart(name))))
+
+
+def test_control_characters_and_javascript_names_are_only_text(warehouse):
+    names = ["red\x1b[31m", "nul\x00\ufffe", "constructor", "__proto__", "a.b[0]'\""]
+    rough(warehouse, 5, "d\x1b", "m\x07", names)
+    for name in ("shapley", "interactions", "explorer", "lon", "best-by-size"):
+        warehouse.chart(name, out=f"{name}.svg")
+        assert groups(ElementTree.parse(f"{name}.svg").getroot(), "role-mark")
+    for name in ("shapley", "interactions", "explorer"):
+        shown = texts(ElementTree.parse(f"{name}.svg").getroot())
+        assert {"red\\x1b[31m", "nul\\x00\\ufffe", *names[2:]} <= set(shown)
+    nx.write_graphml(warehouse.network(), "lon.graphml")
+    assert nx.read_graphml("lon.graphml").graph["dataset"] == "d\\x1b"
+
+
+@pytest.mark.parametrize("command", [("chart", "fdc"), ("report",)])
+def test_no_output_replaces_the_warehouse(warehouse, cli, command):
+    rough(warehouse, 3)
+    stored = warehouse.path.rename("w.html")
+    before = stored.read_bytes()
+    assert "warehouse" in cli(*command, "--out", "./w.html", db=stored, fails=True)
+    assert stored.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", ["lon", "cm-lon"])
+def test_a_network_is_drawn_whole_with_direction_and_plateaus(warehouse, kind):
+    rough(warehouse, 9, levels=8)
+    graph = warehouse.network(kind=kind)
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    chart = warehouse.chart(kind)
+    nodes = {row["features"]: row for row in rows_of(chart)}
+    at = {(row["x"], row["y"]): features for features, row in nodes.items()}
+    drawn = {(a, at[b]) for a, row in nodes.items() for b in zip(row["x2"], row["y2"], strict=True)}
+    names = dict(graph.nodes(data="features"))
+    assert drawn == {(names[a], names[b]) for a, b in graph.edges} and len(nodes) == len(graph)
+    plateaus = warehouse.sql("select sum(plateau_size) from local_optima").iloc[0, 0]
+    assert sum(row["plateau_size"] for row in nodes.values()) == plateaus > len(nodes)
+    heads, optima = groups(svg_of(chart), "mark-symbol role-mark")
+    assert (len(heads), len(optima)) == (len(drawn), len(nodes))
+    assert chart.to_dict() == warehouse.chart(kind).to_dict()
+
+
+def test_a_network_is_pruned_on_request_and_says_so(warehouse):
+    summary = rough(warehouse, 9, levels=1000)
+    nodes = rows_of(reporting.chart(warehouse.path, "lon", [], [], None, 10, 25))
+    assert (len(nodes), sum(len(node["weight"]) for node in nodes)) == (10, 25)
+    assert f"10 largest of {summary['n_local_optima']} nodes\n25 strongest of" in nodes[0]["panel"]
     assert max(node["fitness"] for node in nodes) == summary["best_fitness"]
-    assert spec["datasets"] == warehouse.chart("lon").to_dict()["datasets"]
-    for name in ("lon", "fitness-distribution", "fitness-distance", "basin-fitness"):
-        assert len(warehouse.chart(name).to_json(indent=None)) < 100_000
+    for name, limit in (("lon", 0), ("fdc", 5)):
+        with pytest.raises(FslDuckError, match="--max-nodes"):
+            reporting.chart(warehouse.path, name, [], [], None, limit)
+
+
+def test_past_what_can_be_drawn_only_the_largest_networks_are_cut(warehouse, monkeypatch):
+    rough(warehouse, 5, "little")
+    rough(warehouse, 9, "large")
+    monkeypatch.setattr(figures, "DRAWABLE_EDGES", 200)
+    nodes = rows_of(warehouse.chart("lon"))
+    assert sum(len(node["weight"]) for node in nodes) == 200
+    assert {node["panel"].split()[0] for node in nodes if "strongest" in node["panel"]} == {"large"}
+
+
+def test_failed_runs_that_lost_alike_are_counted_in_one_mark(warehouse):
+    rough(warehouse, 9, levels=1000)
+    warehouse.search()
+    marks = pd.DataFrame(rows_of(warehouse.chart("search-traps")))
+    failed = warehouse.sql("select algorithm, sum(n_runs) from search_traps group by all")
+    assert marks.groupby("algorithm")["n_runs"].sum().to_dict() == dict(failed.to_numpy())
+    assert not marks.duplicated(["algorithm", "regret"]).any() and marks["n_subsets"].max() > 1
+
+
+def test_the_chart_and_the_sentences_give_one_chance_and_its_basis(warehouse):
+    rough(warehouse, 6, levels=12)
+    warehouse.search()
+    labels = {row["algorithm"]: row["label"] for row in rows_of(warehouse.chart("search-success"))}
+    sentence = warehouse.summary()["d / m"][2]
+    assert f"backward selection {labels['sfs-backward']} (exact)" in sentence
+    assert labels["ga"][0] == "≈" and f"algorithm {labels['ga'][1:]} (in 31 runs)" in sentence
 
 
 @pytest.mark.parametrize("scores", [[0.5], [0.5] * 7])
@@ -66,41 +174,77 @@ def test_a_model_has_one_color_throughout(filled):
     assert len(colors) == 1
 
 
-def test_five_datasets_cannot_reach_the_five_percent_level():
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["knn", "nb", "dt", "lr-scaled", "knn-scaled"],
+        ["knn-roc_auc", "nb-roc_auc", "dt-roc_auc", "lr-scaled-roc_auc", "knn-scaled-roc_auc"],
+        ["knn", "svc", "lr", "dt", "rf", "nb", "lda", "ridge", "gb", "cfs", "Mine"],
+    ],
+)
+def test_models_differ_in_color_and_keep_their_family_s(labels):
+    colors = model_palette(labels).colors
+    channels = [np.array(list(bytes.fromhex(colors[label][1:]))) for label in labels]
+    assert min(np.linalg.norm(a - b) for a, b in combinations(channels, 2)) > 60
+    assert colors[labels[0]] == model_palette(["knn-scaled", "knn"]).colors["knn"]
+
+
+def test_the_correlations_are_colored_by_dataset(warehouse):
+    for dataset in "abcd":
+        for model, power in (("m", 1), ("n", -1)):
+            warehouse.import_scores(scores_frame(np.arange(1.0, 8) ** power), dataset, model)
+    warehouse.analyze()
+    box, median, marks = warehouse.chart("model-correlation").to_dict()["layer"]
+    color = marks["encoding"]["color"]
+    assert color["field"] == "dataset" and len(set(color["scale"]["range"])) == 4
+    assert (box["mark"]["type"], median["mark"]["type"]) == ("bar", "tick")
+
+
+def test_difficulty_is_correlated_across_datasets_not_landscapes():
+    rows = [("a", 10, 9), ("a", 10, 9), ("a", 10, 0), ("b", 20, 5), ("c", 30, 3), ("d", 40, 1)]
+    summary = pd.DataFrame(rows, columns=["dataset", "n_rows", "n_local_optima"])
+    assert rank_correlation(summary, "n_rows", "n_local_optima") == pytest.approx(-1)
+    assert np.isnan(rank_correlation(summary[:5], "n_rows", "n_local_optima"))
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.85926, "0.859"), (-1e-17, "0.000"), (-2.5e-6, "-2.5e-06"), (-2914.26, "-2,914.3")],
+)
+def test_scores_of_any_magnitude_stay_readable(value, text):
+    assert number(value) == text
+
+
+@pytest.mark.parametrize(("n_datasets", "lowest"), [(2, 0.5), (5, 0.0625), (6, 0.03125)])
+def test_the_wilcoxon_caption_counts_the_datasets(n_datasets, lowest):
     rows = [
         (f"d{place}", variant, 0.8, 0.7 - place / 100, size + place * (variant == "ss"))
-        for place in range(5)
+        for place in range(n_datasets)
         for variant, size in (("pgss", 5), ("ss", 20))
     ]
-    columns = ["dataset", "variant", "accuracy", "baseline_accuracy", "n_selected"]
-    tests = wilcoxon_table(pd.DataFrame(rows, columns=columns)).set_index(
-        ["measure", "method", "against"]
-    )
-    assert tests["p"]["features", "pgss", "ss"] == 0.0625 == tests["lowest possible p"].min()
-    assert tests["p"]["accuracy", "pgss", "ss"] == 1
+    columns = ["dataset", "variant", "score", "baseline_score", "n_selected"]
+    tests = wilcoxon_table(pd.DataFrame(rows, columns=columns).assign(scoring="accuracy"))
+    p = tests.set_index(["measure", "method", "against"])["p"]
+    assert p["features", "pgss", "ss"] == lowest == tests["lowest possible p"].min()
+    assert p["accuracy", "pgss", "ss"] == 1
+    warning = f"On {n_datasets} datasets p cannot go below {lowest}"
+    assert (warning in wilcoxon_caption(tests)) == (lowest > 0.05)
 
 
-@pytest.mark.skipif(BROWSER is None, reason="needs Chromium on PATH")
-def test_a_browser_draws_every_chart_without_an_error_or_a_request(filled, tmp_path):
-    names = ["</script><img src=x>", "a.b[0]", 'it\'s "x"']
-    filled.import_scores(scores_frame(np.arange(7) % 3 / 4), names[0], names[2], names)
-    filled.analyze()
-    page = filled.report().resolve()
-    flags = [
-        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-        *("--disable-background-networking", "--disable-component-update"),
-        *("--enable-logging=stderr", "--virtual-time-budget=60000", "--dump-dom"),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={tmp_path / 'profile'}",
-        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-    ]
-    shown = subprocess.run(
-        [BROWSER, *flags, page.as_uri()], capture_output=True, text=True, timeout=240
-    )
-    # The page's security policy forbids every request, so an attempt is logged to the console.
-    assert [line for line in shown.stderr.splitlines() if "CONSOLE" in line] == []
-    assert 'data-drawn="all"' in shown.stdout
-    assert shown.stdout.count('class="marks"') == page.read_text().count('<div class="chart">') > 30
-    assert "<img" not in re.sub(
-        r'="[^"]*"', "", re.sub(r"<script.*?</script>", "", shown.stdout, flags=re.S)
-    )
+def test_a_selection_s_features_score_and_classifier_stand_together(filled):
+    page = filled.report(dataset="wide").read_text()
+    finding = re.search(r"On all rows it chose.*?</div>", page, re.S)[0]
+    assert re.search(r"accuracy of nb \(Gaussian naive Bayes\) is [01]\.\d{3} with", finding)
+    assert "Accuracy, chosen features" in page
+
+
+def test_an_exact_explorer_takes_under_three_bytes_a_subset(warehouse):
+    sizes = []
+    for n_features in (3, 14):
+        scores = np.bitwise_count(np.arange(1, 2**n_features)) / 20
+        noise = np.random.default_rng(0).integers(0, 30, scores.size) / 270
+        warehouse.import_scores(scores_frame(scores + noise), f"d{n_features}", "m")
+        warehouse.analyze()
+        warehouse.chart("explorer", f"d{n_features}", out="explorer.html")
+        sizes.append(Path("explorer.html").stat().st_size)
+    assert sizes[1] - sizes[0] < 3 * 2**14

@@ -1,8 +1,11 @@
 """Drawing a chart by name, and saving it without a network."""
 
+import base64
+import gzip
 import importlib
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -15,14 +18,23 @@ import vl_convert
 from altair.utils.schemapi import debug_mode
 from platformdirs import user_cache_path
 
-from fsl_duck.charts.names import ChartSpec
-from fsl_duck.charts.style import Chart, Palette, styled
+from fsl_duck.charts.names import CHARTS
+from fsl_duck.charts.palette import Palette
+from fsl_duck.charts.style import Chart, styled
 from fsl_duck.errors import FslDuckError
 
 FORMATS = (".html", ".png", ".svg", ".pdf", ".json")
 
 
-def draw(spec: ChartSpec, table: pd.DataFrame, palette: Palette) -> Chart:
+def rows_of(name: str, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the rows that a chart can draw."""
+    spec = CHARTS[name]
+    table = tables[spec.query]
+    return table.dropna(subset=list(spec.needs), how="all") if spec.needs else table
+
+
+def draw(name: str, table: pd.DataFrame, palette: Palette) -> Chart:
+    spec = CHARTS[name]
     module, _, function = spec.drawer.partition(".")
     drawer = getattr(importlib.import_module(f"fsl_duck.charts.{module}"), function)
     # Checking every part against the Vega-Lite schema is most of the time; the tests do that.
@@ -30,9 +42,31 @@ def draw(spec: ChartSpec, table: pd.DataFrame, palette: Palette) -> Chart:
         return styled(drawer(table, palette, *spec.options))
 
 
+def titled(name: str, chart: Chart) -> Chart:
+    """Give a chart what its caption says in a page."""
+    notes = [] if chart.usermeta is alt.Undefined else chart.usermeta.get("notes", [])
+    return chart.properties(title=alt.Title(CHARTS[name].title, subtitle=notes))
+
+
 def specification(chart: Chart) -> dict[str, Any]:
     with debug_mode(False), alt.data_transformers.enable("default", max_rows=None):
         return chart.to_dict(validate=False)
+
+
+def figure(name: str, chart: Chart) -> dict[str, Any]:
+    """Return a chart as a block of a page, with its rows compressed apart from its design."""
+    vega_lite = specification(chart)
+    rows = json.dumps(vega_lite.pop("datasets"), separators=(",", ":"), allow_nan=False).encode()
+    return {
+        "kind": "figure",
+        "name": name,
+        "title": CHARTS[name].title,
+        "reading": CHARTS[name].reading,
+        "notes": vega_lite.get("usermeta", {}).get("notes", []),
+        "spec": vega_lite,
+        "rows": base64.b64encode(gzip.compress(rows, 6, mtime=0)).decode(),
+        "table": None,
+    }
 
 
 def render_page(template: str, **content: Any) -> str:
@@ -68,14 +102,11 @@ def check_extension(out: Path, allowed: tuple[str, ...]) -> None:
         )
 
 
-def save(chart: Chart, spec: ChartSpec, out: Path) -> None:
-    """Write a chart in the format that the file's extension names."""
+def save(chart: Chart, out: Path) -> None:
+    """Write a chart as the image or the JSON that the file's extension names."""
     vega_lite = specification(chart)
     content: str | bytes
     match out.suffix.lower():
-        case ".html":
-            vega_lite.pop("title", None)
-            content = render_page("chart", title=spec.title, reading=spec.reading, spec=vega_lite)
         case ".png":
             content = vl_convert.vegalite_to_png(vega_lite, scale=2)
         case ".svg":

@@ -5,7 +5,20 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, panels, tips
+from fsl_duck.charts.palette import Palette
+from fsl_duck.charts.style import (
+    INK,
+    LOG,
+    PANEL,
+    WHOLE,
+    Chart,
+    fitness_name,
+    fitness_title,
+    hollow_points,
+    marked_lines,
+    panels,
+    tips,
+)
 
 
 def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
@@ -15,40 +28,44 @@ def distribution_chart(bins: pd.DataFrame, palette: Palette) -> Chart:
     is_one = table["panel"].nunique() == 1
     step = 34 if is_one else 20
     n_rows = int(table.groupby("panel")["model"].nunique().max())
-    base = alt.Chart(table[["panel", "model", "low", "high", "height", "n_subsets"]]).encode(
-        alt.Y("model:N", sort=palette.order(table), title=None)
-    )
+    columns = ["panel", "model", "low", "high", "height", "n_subsets", "best_fitness"]
+    base = alt.Chart(table[columns]).encode(alt.Y("model:N", sort=palette.order(table), title=None))
     x: dict[str, Any] = {
         "scale": {"zero": False},
         "title": fitness_title(table),
-        "axis": {"tickCount": 5},
+        "axis": {"tickCount": 5 if is_one else 3},
     }
     violins = base.mark_bar(binSpacing=0).encode(
         alt.X("low:Q", **x),
         alt.X2("high:Q"),
         alt.Size("height:Q", scale={"domain": [0, 1], "range": [1, step - 3]}, legend=None),
         palette.color(table).legend(None),
-        tooltip=tips("model:N", "low:Q", "high:Q", "n_subsets:Q"),
+        tooltip=tips(table, model="Model", low="From", high="To", n_subsets="Subsets"),
     )
     best = base.mark_point(shape="diamond", filled=True, color=INK, size=60, opacity=1).encode(
-        alt.X("max(high):Q", **x)
+        alt.X("max(best_fitness):Q", **x)
     )
-    layers = (violins + best).properties(width=340 if is_one else 170, height=step * n_rows)
+    layers = (violins + best).properties(width=290 if is_one else 160, height=step * n_rows)
     return panels(layers, table, columns=4)
 
 
 def best_by_size_chart(sizes: pd.DataFrame, palette: Palette) -> Chart:
     """Show what each further feature can buy."""
-    chart = alt.Chart(sizes[["panel", "model", "size", "best_fitness", "features"]])
-    lines = chart.mark_line(point=True).encode(
-        alt.X("size:Q", title="Features in the subset", axis={"tickMinStep": 1, "format": "d"}),
-        alt.Y(
-            "best_fitness:Q", scale={"zero": False}, title=f"Best {fitness_title(sizes).lower()}"
+    table = sizes[["panel", "model", "size", "best_fitness", "features"]]
+    lines = marked_lines(table, palette).encode(
+        alt.X("size:Q", title="Features in the subset", axis=WHOLE).scale(
+            zero=False, nice=False, padding=10
         ),
-        palette.color(sizes),
-        tooltip=tips("model:N", "size:Q", "best_fitness:Q", "features:N"),
+        alt.Y("best_fitness:Q", scale={"zero": False}, title=f"Best {fitness_name(sizes)}"),
+        tooltip=tips(
+            table,
+            model="Model",
+            size="Size",
+            best_fitness=fitness_title(sizes),
+            features="Features",
+        ),
     )
-    return panels(lines.properties(width=310, height=210), sizes)
+    return panels(lines.properties(**PANEL), sizes)
 
 
 def distance_chart(shells: pd.DataFrame, palette: Palette) -> Chart:
@@ -57,28 +74,44 @@ def distance_chart(shells: pd.DataFrame, palette: Palette) -> Chart:
         low=(shells["mean_fitness"] - shells["sd_fitness"]).clip(lower=shells["worst_fitness"]),
         high=(shells["mean_fitness"] + shells["sd_fitness"]).clip(upper=shells["best_fitness"]),
     )
-    base = alt.Chart(table).encode(
-        alt.X("distance:Q", title="Distance to the nearest best subset").axis(
-            tickMinStep=1, format="d"
-        ),
-        palette.color(table),
-    )
+    x = alt.X("distance:Q", title="Distance to the nearest best subset", axis=WHOLE)
     y: dict[str, Any] = {"scale": {"zero": False}, "title": fitness_title(shells)}
-    band = base.mark_area(opacity=0.1).encode(alt.Y("low:Q", **y), alt.Y2("high:Q"))
-    line = base.mark_line(point=True).encode(
-        alt.Y("mean_fitness:Q", **y),
-        tooltip=tips("model:N", "distance:Q", "mean_fitness:Q", "n_subsets:Q"),
+    band = (
+        alt.Chart(table)
+        .mark_area(opacity=0.08)
+        .encode(x, alt.Y("low:Q", **y), alt.Y2("high:Q"), palette.color(table))
     )
-    return panels((band + line).properties(width=310, height=210), table)
+    line = marked_lines(table, palette).encode(
+        x,
+        alt.Y("mean_fitness:Q", **y),
+        tooltip=tips(
+            table,
+            model="Model",
+            distance="Distance",
+            mean_fitness=f"Mean {fitness_name(shells)}",
+            n_subsets="Subsets",
+        ),
+    )
+    layers = band + line
+    return panels(layers.properties(**PANEL), table)
 
 
 def basin_chart(optima: pd.DataFrame, palette: Palette) -> Chart:
     """Show whether fitter optima have larger basins."""
-    points = alt.Chart(optima[["panel", "model", "fitness", "basin_size"]]).mark_circle(opacity=0.6)
-    chart = points.encode(
-        alt.X("fitness:Q", scale={"zero": False}, title=f"{fitness_title(optima)} of the optimum"),
-        alt.Y("basin_size:Q", scale={"type": "log"}, title="Subsets in its basin"),
-        palette.color(optima),
-        tooltip=tips("model:N", "fitness:Q", "basin_size:Q"),
+    table = optima[["panel", "model", "fitness", "basin_size", "n_optima"]]
+    score = fitness_title(optima)
+    chart = hollow_points(table, palette).encode(
+        alt.X("fitness:Q", scale={"zero": False}, title=f"{score} of the optimum").axis(
+            tickCount=5
+        ),
+        alt.Y(
+            "basin_size:Q",
+            scale={"type": "log", "domainMin": 1},
+            title="Subsets in its basin",
+            axis=LOG,
+        ),
+        tooltip=tips(
+            table, model="Model", fitness=score, basin_size="Basin size", n_optima="Optima here"
+        ),
     )
-    return panels(chart.properties(width=310, height=210), optima)
+    return panels(chart.properties(**PANEL), optima)

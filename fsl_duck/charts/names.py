@@ -7,24 +7,36 @@ from typing import Any, NamedTuple
 
 
 class ChartSpec(NamedTuple):
-    """`query` is a file in sql/charts/; `drawer` is `module.function` in this package."""
+    """`query` is a file in sql/charts/; `drawer` is `module.function` in this package.
+
+    A row is drawn only if it has a value in one of the columns that the chart `needs`.
+    """
 
     title: str
     reading: str
     query: str
     drawer: str
     options: tuple[Any, ...] = ()
+    needs: tuple[str, ...] = ()
 
 
 def _measure(title: str, reading: str, column: str, label: str, log: bool = False) -> ChartSpec:
-    return ChartSpec(title, reading, "summary", "measures.measure_chart", (column, label, log))
+    options = (column, label, log)
+    return ChartSpec(title, reading, "summary", "measures.measure_chart", options, (column,))
 
 
-def _effect(title: str, reading: str, column: str, label: str) -> ChartSpec:
-    return ChartSpec(title, reading, "effects", "features.feature_chart", (column, label))
+def _effect(title: str, reading: str, *columns: str) -> ChartSpec:
+    return ChartSpec(title, reading, "effects", "features.feature_chart", columns, columns)
 
 
 CHARTS = {
+    "explorer": ChartSpec(
+        "The best subsets that remain",
+        "Require or exclude features and cap the size. A row is a subset, the best first, and a "
+        "dot is a feature in it. These scores are the best of many, so they are optimistic.",
+        "explorer",
+        "explorer.explorer_chart",
+    ),
     "fitness-distribution": ChartSpec(
         "Distribution of fitness",
         "A shape is thick where many subsets score; the diamond marks the best. A long thin tip "
@@ -34,7 +46,7 @@ CHARTS = {
     ),
     "best-by-size": ChartSpec(
         "Best score by subset size",
-        "Where a line levels off, more features buy nothing. Hover for the subset.",
+        "Where a line levels off, more features buy nothing.",
         "sizes",
         "fitness.best_by_size_chart",
     ),
@@ -47,8 +59,8 @@ CHARTS = {
     ),
     "model-correlation": ChartSpec(
         "Agreement between models",
-        "A point is a dataset and the tick is the median. Near 1, two models rank the subsets "
-        "alike, and one can stand in for the other.",
+        "Near 1, two models rank the subsets alike, and one can stand in for the other. A mark is "
+        "a dataset; with four or more, a box spans their quartiles and a tick is their median.",
         "correlations",
         "measures.correlation_chart",
     ),
@@ -60,7 +72,8 @@ CHARTS = {
     ),
     "fdc": _measure(
         "Fitness-distance correlation",
-        "Near -1, fitness leads to the best subsets. Near 0 it says little; above 0 it misleads.",
+        "FDC correlates a subset's score with its distance to a best subset. Near -1, scores lead "
+        "to the best subsets. Near 0 they say little; above 0 they mislead.",
         "fdc",
         "FDC",
     ),
@@ -80,14 +93,14 @@ CHARTS = {
         "Local optima",
         "Each is a place where a hill climb stops. With only one, every climb finds the best.",
         "n_local_optima",
-        "Local optima (log scale)",
+        "Local optima",
         log=True,
     ),
     "plateau-sizes": _measure(
         "Size of local optima",
         "Above 1, optima are plateaus: some features can come or go without any effect.",
         "mean_plateau_size",
-        "Mean subsets in an optimum (log scale)",
+        "Mean subsets in an optimum",
         log=True,
     ),
     "basin-share": _measure(
@@ -109,18 +122,26 @@ CHARTS = {
         "compression_rate",
         "Compression rate",
     ),
+    "difficulty-vs-size": ChartSpec(
+        "Difficulty against rows, classes and features",
+        "A mark is a landscape. With four datasets or more, the figure above a panel is Spearman's "
+        "correlation across them, each at the median of its models. Rows, classes and features "
+        "vary together, so a trend names no cause.",
+        "summary",
+        "measures.size_chart",
+    ),
     "lon": ChartSpec(
         "Local optima network",
-        "A circle is a local optimum: larger for a larger basin, darker if fitter, ringed in red "
-        "if global. A wider edge is a likelier escape by two flips; self-loops are not drawn. "
-        "Hover for the features.",
+        "A node is a local optimum: larger for a larger basin, darker if fitter, ringed in red if "
+        "global, and shaped by the size of its plateau. An arrow is an escape by two flips, wider "
+        "if likelier; self-loops are not drawn.",
         "lon",
         "networks.network_chart",
     ),
     "cm-lon": ChartSpec(
         "Compressed monotonic LON",
         "The same network with only the escapes that lose no fitness, and with connected, equally "
-        "fit optima merged. A node without a darker neighbor is the bottom of a funnel.",
+        "fit optima merged. A node that no arrow leaves is the bottom of a funnel.",
         "cm-lon",
         "networks.network_chart",
     ),
@@ -133,7 +154,8 @@ CHARTS = {
     ),
     "search-success": ChartSpec(
         "Search success",
-        "The share of seeded runs that evaluated a best subset. Darker is better.",
+        "The chance that a run evaluates a best subset. For forward and backward selection it is "
+        "exact, over every way to break ties. With ≈ it is the share of the seeded runs.",
         "searches",
         "searches.success_chart",
     ),
@@ -143,11 +165,12 @@ CHARTS = {
         "that search will fare.",
         "searches",
         "searches.difficulty_chart",
+        needs=("global_basin_share",),
     ),
     "search-traps": ChartSpec(
         "Where searches fail",
-        "A circle is a subset on which failed runs ended; further right, they lost more. Hover "
-        "for the local optimum whose basin it lies in.",
+        "A circle holds the failed runs that lost about as much: larger for more runs, further "
+        "right for a greater loss. Their trap is the local optimum in whose basin they ended.",
         "traps",
         "searches.trap_chart",
     ),
@@ -159,29 +182,27 @@ CHARTS = {
         "searches.honest_chart",
     ),
     "shapley": _effect(
-        "Shapley values",
-        "Each feature's fair share of the gain from no feature, valued as a constant prediction, "
-        "to all of them. Below 0, it does harm on average.",
+        "Shapley values and the loss without each feature",
+        "The two answer different questions. The Shapley value is a feature's fair share of the "
+        "gain from a constant prediction to all features; below 0, it does harm on average. The "
+        "loss is the best score less the best without the feature; at 0, you can drop it.",
         "shapley",
-        "Shapley value",
+        "loss_without",
     ),
     "mean-effect": _effect(
         "Mean effect of adding a feature",
         "The change in fitness from adding the feature, averaged over all subsets without it.",
         "mean_effect",
-        "Mean change in fitness",
     ),
     "optimum-features": _effect(
         "Features in local optima",
         "Near 1, nearly every local optimum has the feature; near 0, hardly any does.",
         "local_optimum_share",
-        "Share of local optima",
     ),
     "global-features": _effect(
         "Features in global optima",
         "At 1, every best subset has the feature; at 0, none does.",
         "global_optimum_share",
-        "Share of global optima",
     ),
     "interactions": ChartSpec(
         "Synergy and redundancy",
@@ -197,7 +218,7 @@ CHARTS = {
         "features.order_chart",
     ),
     "selection": ChartSpec(
-        "Held-out accuracy and subset size",
+        "Held-out score and subset size",
         "Means over the outer folds, with one standard deviation. Each fold selects afresh on its "
         "training rows.",
         "selections",
@@ -236,6 +257,5 @@ CHARTS = {
         "fitter, ringed in red if the best found.",
         "sampled-lon",
         "networks.network_chart",
-        ("Climbs",),
     ),
 }

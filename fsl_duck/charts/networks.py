@@ -1,101 +1,179 @@
 """Drawings of local optima networks."""
 
+from typing import Any
+
 import altair as alt
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from fsl_duck.charts.style import INK, MUTED, Chart, Palette, tips
+from fsl_duck.charts.palette import Palette
+from fsl_duck.charts.style import (
+    INK,
+    MUTED,
+    Chart,
+    fitness_title,
+    in_order,
+    independent,
+    number_format,
+    plane,
+    tips,
+)
 from fsl_duck.text import plural
 
 _FITNESS_COLORS = ["#fbeec1", "#8cc7b5", "#2a7fa8", "#1b2a57"]
+_GLOBAL_COLOR = "#e8262b"
+# From this many subsets, a plateau has this name and shape.
+_PLATEAUS = {
+    1: ("1", "circle"),
+    2: ("2 to 3", "diamond"),
+    4: ("4 to 15", "square"),
+    16: ("16 or more", "cross"),
+}
+# An arrowhead this far along its edge stays clear of the nodes, and of the reverse edge's.
+_ARROW_PLACE = 0.4
+_ARROWHEAD = "M0,-1.2L0.7,0.9L0,0.4L-0.7,0.9Z"
+# Past this many edges a browser is slow to scroll SVG, so the page draws pixels.
+_SVG_EDGES = 8000
 
 
-def network_chart(
-    networks: pd.DataFrame, palette: Palette, size_label: str = "Basin size"
-) -> Chart:
-    """Draw a network a row. A row holds its shown `nodes` and `edges`, and how many there are."""
-    charts = [_draw(network, size_label) for _, network in networks.iterrows()]
-    return alt.concat(*charts, columns=3, spacing=24).resolve_scale(
-        color="independent", size="independent", strokeWidth="independent"
+def network_chart(networks: pd.DataFrame, palette: Palette) -> Chart:
+    """Draw a network a row. A row holds its shown nodes and edges, and how many there are."""
+    is_large = len(networks) == 1 and len(networks["nodes"].iloc[0]) > 30
+    side = 500 if is_large else 270
+    nodes = pd.concat(_node_table(network) for _, network in networks.iterrows())
+    panels = in_order(nodes["panel"])
+    # Small nodes are drawn over large ones, so that none is hidden.
+    nodes = nodes.sort_values("size", ascending=False, kind="stable")
+    optima = _optima(nodes, fitness_title(networks), side)
+    layers = alt.layer(_arrows(side), optima, width=side, height=side, resolve=independent("size"))
+    header = {"labelExpr": "split(datum.value, '\\n')", "labelAnchor": "start", "labelPadding": 0}
+    is_heavy = networks["sources"].map(len).sum() > _SVG_EDGES
+    return alt.FacetChart(
+        nodes,
+        facet=alt.Facet("panel:N", sort=panels, title=None, header=header),
+        spec=layers,
+        columns=3,
+        resolve=independent("color", "size"),
+        usermeta={"embedOptions": {"renderer": "canvas" if is_heavy else "svg"}},
     )
 
 
-def _seeded_layout(nodes: list, edges: list[tuple]) -> np.ndarray:
+def _seeded_layout(n_nodes: int, edges: pd.DataFrame) -> np.ndarray:
     """Return each node's place in the unit square. Heavier edges pull harder."""
     graph = nx.Graph()
-    graph.add_nodes_from(nodes)
     # A weak pull toward a hidden hub keeps unconnected nodes from flying off.
-    hub = object()
-    graph.add_weighted_edges_from((hub, node, 0.04) for node in nodes)
-    graph.add_weighted_edges_from((a, b, weight**0.5) for a, b, weight in edges)
+    graph.add_weighted_edges_from((n_nodes, node, 0.04) for node in range(n_nodes))
+    # The many faint edges of a dense network would pull all nodes into one heap.
+    strong = edges.sort_values("weight", ascending=False, kind="stable").groupby("source").head(4)
+    graph.add_weighted_edges_from((a, b, w**0.5) for a, b, w in strong.itertuples(index=False))
     found = nx.spring_layout(graph, seed=0, k=1.6 / len(graph) ** 0.5, iterations=80)
-    places = np.array([found[node] for node in nodes])
+    places = np.array([found[node] for node in range(n_nodes)])
     span = np.ptp(places, axis=0)
-    return np.where(
-        span > 0, (places - places.min(axis=0)) / np.where(span > 0, span, 1), 0.5
-    ).round(3)
+    return np.where(span > 0, (places - places.min(axis=0)) / np.where(span > 0, span, 1), 0.5)
 
 
-def place_ends(edges: pd.DataFrame, nodes: pd.DataFrame) -> pd.DataFrame:
-    """Give edges the coordinates of their `source` and `target` among nodes indexed by id."""
-    start, end = (nodes.loc[edges[side], ["x", "y"]].to_numpy() for side in ("source", "target"))
-    return edges.drop(columns=["source", "target"]).assign(
-        x=start[:, 0], y=start[:, 1], x2=end[:, 0], y2=end[:, 1]
+def _apart(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Push the largest nodes off each other. Hubs share their neighbors, so they land in a heap."""
+    largest = np.argsort(-sizes, kind="stable")[:60]
+    radii = 0.012 + 0.035 * np.sqrt(sizes[largest] / sizes.max())
+    for _ in range(30):
+        offsets = places[largest, None] - places[largest]
+        distances = np.linalg.norm(offsets, axis=2) + 1e-9
+        overlaps = np.maximum(radii[:, None] + radii - distances, 0)
+        places[largest] += (offsets * (overlaps / distances)[:, :, None]).sum(axis=1) / 3
+    return places.clip(-0.03, 1.03).round(3)
+
+
+def _node_table(network: pd.Series) -> pd.DataFrame:
+    """Return a row for each node, with its place, and lists of its edges' ends and weights."""
+    nodes = pd.DataFrame(list(network["nodes"]))
+    ids = nodes.pop("id")
+    edges = pd.DataFrame(
+        {
+            "source": ids.searchsorted(network["sources"]),
+            "target": ids.searchsorted(network["targets"]),
+            "weight": np.asarray(network["weights"], float),
+        }
     )
-
-
-def plane(chart: Chart) -> Chart:
-    scale = {"domain": [-0.08, 1.08], "nice": False}
-    return chart.encode(alt.X("x:Q", axis=None, scale=scale), alt.Y("y:Q", axis=None, scale=scale))
-
-
-def _draw(network: pd.Series, size_label: str) -> Chart:
-    side = 480 if network["is_alone"] else 220
-    nodes = pd.DataFrame(list(network["nodes"])).set_index("id")
-    edges = pd.DataFrame(list(network["edges"]), columns=["source", "target", "weight"])
-    nodes[["x", "y"]] = _seeded_layout(list(nodes.index), list(edges.itertuples(index=False)))
-    lines = (
-        plane(alt.Chart(place_ends(edges, nodes).round(3)))
-        .mark_rule(color=MUTED, opacity=0.35)
-        .encode(
-            alt.X2("x2:Q"),
-            alt.Y2("y2:Q"),
-            alt.StrokeWidth(
-                "weight:Q",
-                scale={"domain": [0, 1], "range": [0.2, side / 60], "clamp": True},
-                legend=None,
-            ),
-        )
-    )
-    circles = (
-        plane(alt.Chart(nodes.sort_values(["is_global", "size"], ascending=[True, False])))
-        .mark_circle(opacity=1)
-        .encode(
-            alt.Size(
-                "size:Q", scale={"domainMin": 0, "range": [side / 20, side**2 / 130]}, legend=None
-            ),
-            alt.Color("fitness:Q", title="Fitness", scale={"range": _FITNESS_COLORS}).legend(
-                gradientLength=side / 2, gradientThickness=9, format=".3~f", tickCount=3
-            ),
-            stroke=alt.when(alt.datum.is_global)
-            .then(alt.value("#d7191c"))
-            .otherwise(alt.value(INK)),
-            strokeWidth=alt.when(alt.datum.is_global)
-            .then(alt.value(2.5))
-            .otherwise(alt.value(0.4)),
-            tooltip=tips("features:N", "fitness:Q", alt.Tooltip("size:Q", title=size_label)),
-        )
-    )
-    shown = [
+    nodes[["x", "y"]] = _apart(_seeded_layout(len(nodes), edges), nodes["size"].to_numpy())
+    starts = edges["source"].searchsorted(nodes.index[1:])
+    ends = nodes.loc[edges["target"]]
+    for column, values in (("x2", ends["x"]), ("y2", ends["y"]), ("weight", edges["weight"])):
+        nodes[column] = [each.tolist() for each in np.split(values.to_numpy(), starts)]
+    floors = [max(p for p in _PLATEAUS if p <= (size or 1)) for size in nodes["plateau_size"]]
+    heading = [
+        network["title"].replace("\n", " "),
         _shown(len(nodes), network["n_nodes"], "node", "largest"),
         _shown(len(edges), network["n_edges"], "edge", "strongest"),
     ]
-    title = alt.Title(network["title"], subtitle=shown, fontSize=12, subtitleFontSize=10)
-    return (lines + circles).properties(width=side, height=side, title=title)
+    return nodes.assign(
+        panel="\n".join(heading),
+        # The more edges there are, the fainter the weak ones.
+        faintest=round(float(np.clip(8 / np.sqrt(len(edges) + 1), 0.04, 0.45)), 2),
+        plateau=[_PLATEAUS[least][0] for least in floors],
+    )
+
+
+def _arrows(side: int) -> Chart:
+    """Draw each edge as a line and an arrowhead."""
+
+    def by_weight(low: float, high: float) -> dict[str, Any]:
+        return {"scale": {"domain": [0, 1], "range": [low, high]}, "legend": None}
+
+    lines = plane(alt.Chart().mark_rule(color=MUTED, aria=False)).encode(
+        alt.X2("to_x:Q"),
+        alt.Y2("to_y:Q"),
+        alt.StrokeWidth("strength:Q", **by_weight(0.3, side / 190)),
+    )
+    heads = alt.Chart().mark_point(shape=_ARROWHEAD, filled=True, color=MUTED, aria=False)
+    heads = plane(heads, "u", "v").encode(
+        alt.Angle("heading:Q", scale=None), alt.Size("strength:Q", **by_weight(side / 12, side / 2))
+    )
+    fields = {
+        "strength": "min(1, datum.share / 0.6)",
+        "opacity": "lerp([datum.faintest, 0.7], datum.strength)",
+        "u": f"lerp([datum.x, datum.to_x], {_ARROW_PLACE})",
+        "v": f"lerp([datum.y, datum.to_y], {_ARROW_PLACE})",
+        "heading": "atan2(datum.to_x - datum.x, datum.to_y - datum.y) * 180 / PI",
+    }
+    return alt.layer(
+        lines,
+        heads,
+        transform=[
+            {"flatten": ["x2", "y2", "weight"], "as": ["to_x", "to_y", "share"]},
+            *({"calculate": expression, "as": name} for name, expression in fields.items()),
+        ],
+    ).encode(alt.Opacity("opacity:Q", scale=None))
+
+
+def _optima(nodes: pd.DataFrame, score: str, side: int) -> Chart:
+    sizes, shape = {"size": "Climbs that ended here"}, []
+    if nodes["plateau_size"].notna().all():
+        names, shapes = map(list, zip(*_PLATEAUS.values(), strict=True))
+        sizes = {"size": "Basin size", "plateau_size": "Plateau size"}
+        shape = [
+            alt.Shape("plateau:N", scale={"domain": names, "range": shapes}).legend(
+                title="Subsets in the plateau", symbolFillColor=MUTED, symbolStrokeWidth=0
+            )
+        ]
+    is_global = alt.when(alt.datum.is_global)
+    return plane(alt.Chart().mark_point(filled=True, opacity=1)).encode(
+        *shape,
+        alt.Size("size:Q", legend=None).scale(domainMin=0, range=[side / 11, side**2 / 200]),
+        alt.Color("fitness:Q", title=score, scale={"range": _FITNESS_COLORS}).legend(
+            gradientLength=150,
+            gradientThickness=9,
+            tickCount=3,
+            format=number_format(nodes["fitness"]),
+        ),
+        stroke=is_global.then(alt.value(_GLOBAL_COLOR)).otherwise(alt.value(INK)),
+        strokeWidth=is_global.then(alt.value(2.5)).otherwise(alt.value(0.5)),
+        tooltip=tips(nodes, fitness=score, **sizes, features="Features"),
+    )
 
 
 def _shown(n_shown: int, n_all: int, noun: str, rule: str) -> str:
     if n_shown == n_all:
         return plural(n_all, noun)
-    return f"{n_shown} {rule} of {plural(n_all, noun)}; the rest are left out"
+    return f"{n_shown:,} {rule} of {plural(n_all, noun)}"

@@ -1,20 +1,31 @@
-"""The report: one HTML page with an overview, then a section for each dataset."""
+"""The report: one HTML page with a section for each dataset, and those that contrast them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import metadata
-from typing import Any
 
 import pandas as pd
 
-from fsl_duck.charts.drawing import draw, render_page, specification
+from fsl_duck.charts.drawing import draw, figure, render_page, rows_of
+from fsl_duck.charts.explorer import explorer_groups
+from fsl_duck.charts.glossary import glossary
 from fsl_duck.charts.names import CHARTS
-from fsl_duck.charts.sentences import Row, landscape_sentences
-from fsl_duck.charts.significance import wilcoxon_table
-from fsl_duck.charts.style import Palette
+from fsl_duck.charts.palette import Palette
+from fsl_duck.charts.sentences import Row, landscape_sentences, selection_sentences
+from fsl_duck.charts.significance import wilcoxon_caption, wilcoxon_table
+from fsl_duck.charts.style import Chart
+from fsl_duck.charts.tables import (
+    Block,
+    Tables,
+    companion_table,
+    estimate_table,
+    measure_table,
+    queries_of,
+    score_table,
+    selection_table,
+    table,
+)
+from fsl_duck.charts.words import SEARCHES, capital, model_meaning
 from fsl_duck.text import plural
-
-Tables = dict[str, pd.DataFrame]
-Block = dict[str, Any]
 
 _OVERVIEW = (
     "search-success",
@@ -30,51 +41,40 @@ _OVERVIEW = (
     "incoming-strength",
     "compression",
     "measures-vs-success",
+    "difficulty-vs-size",
 )
-_EVERY_DATASET = ("best-by-size", "fitness-distance", "honest-scores", "shapley", "search-traps")
-# A report of one dataset has no overview, and has room for more.
-_ONE_DATASET = (
+# A report of one dataset has no overview, and has room for these too.
+_ONLY_ALONE = (
     "fitness-distribution",
     "search-success",
-    *_EVERY_DATASET,
     "optimum-features",
     "variance-by-order",
     "basin-fitness",
     "model-correlation",
     "interactions",
 )
-_WIDE = ("feature-groups", "convergence", "selection-frequency", "sample-estimates", "sampled-lon")
 QUERIES = (
-    *(spec.query for spec in CHARTS.values()),
+    *(query for name in CHARTS for query in queries_of(name)),
     "winners",
     "datasets",
     "picks",
     "environments",
 )
-_MEASURES = {
-    "model": "Model",
-    "best_fitness": "Best fitness",
-    "nested_score": "Nested estimate",
-    "n_global_optima": "Global optima",
-    "n_local_optima": "Local optima",
-    "n_funnels": "Funnels",
-    "neutrality": "Neutrality",
-    "ruggedness": "Ruggedness",
-    "fdc": "FDC",
-    "global_basin_share": "Global basin share",
-}
+
+
+def chart_page(name: str, chart: Chart, tables: Tables) -> str:
+    """Return the page of one chart."""
+    block = figure(name, chart) | {"table": companion_table(name, tables)}
+    return render_page("chart", title=block["title"], block=block)
 
 
 def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> str:
     """Return the page for the tables named in QUERIES."""
     datasets = tables["datasets"].to_dict("records")
     is_one = len(datasets) == 1
-    sections = [] if is_one else [_overview(tables, palette)]
-    sections.append(_selection_section(tables, palette))
-    sections += [_dataset_section(dataset, tables, palette, is_one) for dataset in datasets]
-    sections = [section for section in sections if section["blocks"]]
-    if is_one:
-        sections.reverse()
+    sections = [_dataset_section(dataset, tables, palette, is_one) for dataset in datasets]
+    if not is_one:
+        sections[:0] = [_overview(tables, palette), _selection_section(tables, palette)]
     counts = {"landscape": len(tables["winners"]), "selection": len(tables["selections"])}
     counts["sample"] = tables["estimates"]["sample_id"].nunique()
     return render_page(
@@ -82,7 +82,8 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
         title="Feature selection landscapes" + (f": {datasets[0]['dataset']}" if is_one else ""),
         contents=", ".join(plural(count, noun) for noun, count in counts.items() if count),
         n_datasets=plural(len(datasets), "dataset"),
-        sections=sections,
+        sections=[section for section in sections if section["blocks"]],
+        glossary=glossary(tables),
         left_out=left_out,
         environments=list(tables["environments"]["environment"]),
         version=metadata.version("fsl-duck"),
@@ -90,78 +91,70 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
 
 
 def _overview(tables: Tables, palette: Palette) -> Block:
-    lead = (
-        "Every subset of features was scored, and these charts contrast the datasets and the "
-        "models. A best score is the best of many; the assess command says what to expect of it."
-    )
-    return {"title": "Overview", "lead": lead, "blocks": _figures(_OVERVIEW, tables, palette)}
+    lead = "These charts contrast the datasets and the models."
+    has_several = tables["winners"]["dataset"].nunique() > 1
+    blocks = _figures(_OVERVIEW, tables, palette) if has_several else []
+    return {"id": "overview", "title": "Overview", "lead": lead, "blocks": blocks}
 
 
 def _selection_section(tables: Tables, palette: Palette) -> Block:
     selections, blocks = tables["selections"], []
-    if len(selections):
-
-        def spread(column: str, scale: int) -> pd.Series:
-            mean, sd = (scale * selections[name] for name in (column, f"{column}_sd"))
-            return mean.map("{:.1f}".format) + " ± " + sd.map("{:.1f}".format)
-
-        results = {
-            "Dataset": selections["dataset"],
-            "Method": selections["variant"],
-            "All features (%)": spread("baseline_accuracy", 100),
-            "Selected (%)": spread("accuracy", 100),
-            "Features": spread("n_selected", 1),
-            "Stability": selections["stability"],
-        }
-        caption = (
-            "Held-out accuracy and features chosen: mean ± standard deviation over the outer "
-            "folds. Stability is 1 if all folds choose alike, and 0 for chance."
-        )
-        blocks = [_table(pd.DataFrame(results), caption), *_figures(["selection"], tables, palette)]
+    if selections["dataset"].nunique() > 1:
+        blocks = [selection_table(selections), *_figures(["selection"], tables, palette)]
         if len(tests := wilcoxon_table(selections)):
-            caption = (
-                "Two-sided Wilcoxon signed-rank tests across datasets. On five datasets p cannot "
-                "go below 0.0625, so no difference can reach the 5% level."
-            )
-            blocks.append(
-                _table(tests.rename(columns=lambda n: n if n == "p" else n.capitalize()), caption)
-            )
+            titles = {name: name if name == "p" else capital(name) for name in tests}
+            blocks.append(table(tests, titles, wilcoxon_caption(tests)))
     lead = "Searches for data too wide to enumerate, judged on rows that they never saw."
-    return {"title": "Selection", "lead": lead, "blocks": blocks}
+    return {"id": "selection", "title": "Selection", "lead": lead, "blocks": blocks}
 
 
 def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: bool) -> Block:
-    ours = {
-        name: table[table["dataset"] == dataset["dataset"]]
-        for name, table in tables.items()
-        if "dataset" in table
-    }
+    name = dataset["dataset"]
+    ours = {key: rows[rows["dataset"] == name] for key, rows in tables.items() if "dataset" in rows}
     # Where nothing merges, the CM-LON adds little to the LON beside it.
     merged = ours["summary"].loc[ours["summary"]["compression_rate"] > 0, "model"]
     ours["cm-lon"] = ours["cm-lon"][ours["cm-lon"]["model"].isin(merged)]
+    has_room = len(ours["winners"]) == len(tables["winners"])
+
+    def figures(*names: str) -> list[Block]:
+        return _figures((n for n in names if has_room or n not in _ONLY_ALONE), ours, palette)
+
+    parts = {
+        "Explore": [
+            figure("explorer", draw("explorer", group, palette))
+            for group in explorer_groups(ours["explorer"])
+        ],
+        "Best subsets": [
+            *_tables(score_table, ours["winners"]),
+            *_findings(ours, palette, is_alone),
+            *figures("best-by-size", "honest-scores"),
+        ],
+        "Selections": [
+            *_picks(ours),
+            *_tables(selection_table, ours["selections"]),
+            *figures("feature-groups", "convergence", "selection-frequency"),
+        ],
+        "Features": figures("shapley", "optimum-features", "variance-by-order", "interactions"),
+        "Landscapes": [
+            *_tables(measure_table, ours["summary"]),
+            *figures("fitness-distribution", "model-correlation", "fitness-distance"),
+            *figures("basin-fitness", "lon", "cm-lon"),
+        ],
+        "Searches": figures("search-success", "search-traps"),
+        "Samples": [
+            *_tables(estimate_table, ours["estimates"]),
+            *figures("sample-estimates", "sampled-lon"),
+        ],
+    }
+    # Links follow names, so they hold when the report is written again with more in it.
+    key = f"dataset-{name}"
     blocks = [
-        _finding(
-            row["model"],
-            palette.colors[row["model"]],
-            landscape_sentences(row, ours["searches"], is_alone),
-        )
-        for row in ours["winners"].to_dict("records")
-    ] + [
-        _finding(row["variant"], None, [f"Chosen on all rows: {', '.join(row['features'])}."])
-        for row in ours["picks"].to_dict("records")
+        block
+        for title, part in parts.items()
+        if part
+        for block in ({"kind": "heading", "title": title, "id": f"{key}/{title.lower()}"}, *part)
     ]
-    if len(ours["winners"]):
-        measures = ours["winners"][list(_MEASURES)].dropna(axis=1, how="all")
-        caption = "Exact measures of each landscape. A dash is undefined or not computed."
-        blocks.append(_table(measures.rename(columns=_MEASURES), caption))
-    if len(ours["estimates"]):
-        estimates = ours["estimates"][["title", "n_scored", "measure", "estimate", "low", "high"]]
-        names = ["Sample", "Subsets scored", "Measure", "Estimate", "95% low", "95% high"]
-        caption = "Estimates from samples, not exact values. A dash is unknown or unbounded."
-        blocks.append(_table(estimates.set_axis(names, axis=1), caption))
-    charts = (*(_ONE_DATASET if is_alone else _EVERY_DATASET), "lon", "cm-lon", *_WIDE)
-    blocks += _figures(charts, ours, palette)
-    return {"title": dataset["dataset"], "lead": _lead(dataset), "blocks": blocks}
+    return {"id": key, "title": name, "lead": _lead(dataset), "blocks": blocks}
 
 
 def _lead(dataset: Row) -> str:
@@ -174,31 +167,38 @@ def _lead(dataset: Row) -> str:
     return f"{rows} and {features}. The column to predict is {dataset['target']!r} ({target})."
 
 
-def _finding(name: str, color: str | None, sentences: list[str]) -> Block:
-    return {"kind": "finding", "name": name, "color": color, "sentences": sentences}
-
-
-def _figures(names: Sequence[str], tables: Tables, palette: Palette) -> list[Block]:
-    """Draw those of the named charts that have anything to show."""
+def _findings(tables: Tables, palette: Palette, advise: bool) -> list[Block]:
     return [
-        {
-            "kind": "figure",
-            "title": spec.title,
-            "reading": spec.reading,
-            "spec": specification(draw(spec, tables[spec.query], palette)),
-        }
-        for spec in map(CHARTS.__getitem__, names)
-        if len(tables[spec.query])
+        _finding(
+            row["model"],
+            model_meaning(row["protocol"], row["task"]),
+            landscape_sentences(row, tables["searches"], advise),
+            palette.colors[row["model"]],
+        )
+        for row in tables["winners"].to_dict("records")
     ]
 
 
-def _table(frame: pd.DataFrame, caption: str) -> Block:
-    def cell(value: Any) -> str:
-        if pd.isna(value):
-            return "\N{EN DASH}"
-        if not isinstance(value, float):
-            return str(value)
-        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 100 else f"{value:.3g}"
+def _picks(tables: Tables) -> list[Block]:
+    picks = tables["selections"].merge(tables["picks"][["selection_id", "features"]], how="left")
+    return [
+        _finding(row["variant"], SEARCHES.get(row["method"], ""), selection_sentences(row))
+        for row in picks.to_dict("records")
+    ]
 
-    rows = [[cell(value) for value in row.values()] for row in frame.to_dict("records")]
-    return {"kind": "table", "caption": caption, "header": list(frame), "rows": rows}
+
+def _finding(name: str, meaning: str, sentences: list[str], color: str | None = None) -> Block:
+    return {"kind": "finding", "name": name, "meaning": meaning, "color": color, "text": sentences}
+
+
+def _tables(make: Callable[[pd.DataFrame], Block], rows: pd.DataFrame) -> list[Block]:
+    return [make(rows)] if len(rows) else []
+
+
+def _figures(names: Iterable[str], tables: Tables, palette: Palette) -> list[Block]:
+    """Draw those of the named charts that have anything to show."""
+    return [
+        figure(name, draw(name, rows, palette)) | {"table": companion_table(name, tables)}
+        for name in names
+        if len(rows := rows_of(name, tables))
+    ]

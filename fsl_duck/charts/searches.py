@@ -5,8 +5,19 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from fsl_duck.charts.style import INK, Chart, Palette, fitness_title, in_order, panels, tips
-from fsl_duck.search.names import ALGORITHMS
+from fsl_duck.charts.palette import Palette, algorithm_palette
+from fsl_duck.charts.style import (
+    BANDS,
+    MUTED,
+    PAPER,
+    Chart,
+    fitness_title,
+    hollow_points,
+    in_order,
+    panels,
+    tips,
+)
+from fsl_duck.charts.words import percent
 
 _MEASURES = {
     "fdc": "FDC",
@@ -14,79 +25,128 @@ _MEASURES = {
     "ruggedness": "Ruggedness",
     "global_basin_share": "Global basin share",
 }
+# Failed runs that would be drawn closer than a twentieth of the axis share a circle.
+_TRAP_SLOTS = 20
+
+
+def algorithms(table: pd.DataFrame) -> list[str]:
+    """Return a table's algorithms: the built-in ones in their usual order, then users' own."""
+    return algorithm_palette(table["algorithm"]).order(table)
 
 
 def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
-    """Show success rates as a table: a block an algorithm, a row a dataset, a column a model."""
-    table = searches[["dataset", "model", "algorithm", "success_rate", "mean_evaluations"]]
+    """Show success as a table: a block an algorithm, a row a dataset, a column a model."""
+    is_exact = searches["success_probability"].notna()
+    counted = searches["n_runs"].map("estimated from {:,} runs".format)
+    short = searches["chance"].map(percent).str.replace("under ", "<").str.replace("over ", ">")
+    table = searches[["dataset", "model", "algorithm", "chance", "mean_evaluations"]].assign(
+        label=short.where(is_exact, "≈" + short), basis=counted.where(~is_exact, "exact")
+    )
+    is_one = table["dataset"].nunique() == 1
+    row, rows = ("algorithm", algorithms(table)) if is_one else ("dataset", None)
+    bare: dict[str, Any] = {"ticks": False, "domain": False}
     base = alt.Chart(table).encode(
         alt.X("model:N", sort=palette.order(table), title=None).axis(
-            labelAngle=0 if table["model"].str.len().max() < 6 else -40, ticks=False, domain=False
+            labelAngle=0 if table["model"].str.len().max() < 7 else -40, **bare
         ),
-        alt.Y("dataset:N", sort=in_order(table["dataset"]), title=None).axis(
-            ticks=False, domain=False
+        alt.Y(f"{row}:N", sort=rows or in_order(table["dataset"]), title=None, axis=bare),
+        tooltip=tips(
+            table,
+            dataset="Dataset",
+            model="Model",
+            algorithm="Search",
+            label="Success",
+            basis="This is",
+            mean_evaluations="Mean evaluations",
         ),
     )
-    cells = base.mark_rect(stroke="white").encode(
-        alt.Color(
-            "success_rate:Q", scale={"domain": [0, 1], "range": ["#f3f5f7", "#27496d"]}
-        ).legend(None),
-        tooltip=tips("dataset:N", "model:N", "algorithm:N", "success_rate:Q", "mean_evaluations:Q"),
+    cells = base.mark_rect(stroke=PAPER).encode(
+        alt.Color("chance:Q", scale={"domain": [0, 1], "range": ["#f3f5f7", "#27496d"]}).legend(
+            None
+        )
     )
-    numbers = base.mark_text(fontSize=11).encode(
-        alt.Text("success_rate:Q", format=".0%"),
-        color=alt.when(alt.datum.success_rate > 0.5)
+    numbers = base.mark_text().encode(
+        alt.Text("label:N"),
+        color=alt.when(alt.datum.chance > 0.55)
         .then(alt.value("white"))
-        .otherwise(alt.value(INK)),
+        .otherwise(alt.value("black")),
     )
-    layers = (cells + numbers).properties(width=alt.Step(40), height=alt.Step(24))
-    return layers.facet(alt.Facet("algorithm:N", sort=list(ALGORITHMS), title=None), columns=3)
+    layers = (cells + numbers).properties(width=alt.Step(44), height=alt.Step(24))
+    if is_one:
+        return layers
+    return layers.facet(alt.Facet("algorithm:N", sort=algorithms(table), title=None), columns=3)
 
 
 def difficulty_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
     """Show whether landscape measures foretell a search's success."""
-    table = searches[["dataset", "model", "algorithm", "success_rate", *_MEASURES]]
-    points = (
-        alt.Chart(table.rename(columns=_MEASURES))
-        .transform_fold(list(_MEASURES.values()), ["measure", "value"])
-        .mark_point(filled=True, size=35, opacity=0.75)
-        .encode(
-            alt.X("value:Q", title=None, scale={"zero": False}, axis={"tickCount": 4}),
-            alt.Y("success_rate:Q", title="Success", scale={"domain": [0, 1], "padding": 6}).axis(
-                format="%"
-            ),
-            palette.color(table),
-            palette.shape(table),
-            tooltip=tips("dataset:N", "model:N", "value:Q", "success_rate:Q"),
-        )
-        .properties(width=165, height=110)
+    table = searches[["dataset", "model", "algorithm", "chance", *_MEASURES]].rename(
+        columns={"chance": "success_rate", **_MEASURES}
     )
-    return points.facet(
-        row=alt.Row("algorithm:N", sort=list(ALGORITHMS), title=None),
-        column=alt.Column("measure:N", sort=list(_MEASURES.values()), title=None),
-    ).resolve_scale(x="independent")
+    table = table.melt(table.columns[:4], var_name="measure").dropna()
+    points = hollow_points(table, palette).encode(
+        alt.X("value:Q", title=None, scale={"zero": False}, axis={"tickCount": 3}),
+        alt.Y("success_rate:Q", title="Success", scale={"domain": [0, 1], "padding": 6}).axis(
+            format="%"
+        ),
+        tooltip=tips(
+            table, dataset="Dataset", model="Model", value="Measure", success_rate="Success"
+        ),
+    )
+    return (
+        points.properties(width=165, height=110)
+        .facet(
+            row=alt.Row("algorithm:N", sort=algorithms(table), title=None),
+            column=alt.Column("measure:N", sort=list(_MEASURES.values()), title=None),
+        )
+        .resolve_scale(x="independent")
+    )
 
 
 def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
-    """Show how far short failed runs fell, and which optimum held them."""
-    columns = ["panel", "model", "algorithm", "regret", "n_runs", "optimum_features"]
-    points = alt.Chart(traps[columns]).mark_circle(opacity=0.65)
+    """Show how many runs failed and how far short they fell, with the optimum that held most."""
+    widest = traps.groupby("panel")["regret"].transform("max")
+    table = (
+        traps.assign(
+            slot=(_TRAP_SLOTS * traps["regret"] / widest).round().fillna(0),
+            lost=traps["regret"] * traps["n_runs"],
+        )
+        .groupby(["panel", "model", "algorithm", "slot"], sort=False)
+        .agg(
+            n_runs=("n_runs", "sum"),
+            n_subsets=("n_runs", "size"),
+            regret=("lost", "sum"),
+            trap=("optimum_features", "first"),
+        )
+        .reset_index()
+        .drop(columns="slot")
+    )
+    table["regret"] /= table["n_runs"]
+    models, most = palette.order(table), int(table["n_runs"].max())
+    points = alt.Chart(table).mark_circle(opacity=0.85, stroke=PAPER, strokeWidth=0.5)
     chart = points.encode(
-        alt.X("regret:Q", title="Regret: best fitness less that found", axis={"tickCount": 5}),
-        alt.Y("algorithm:N", sort=list(ALGORITHMS), title=None).axis(grid=True, tickBand="extent"),
-        alt.YOffset("model:N", sort=palette.order(traps)),
-        alt.Size(
-            "n_runs:Q", title="Runs", scale={"range": [12, 220]}, legend={"values": [1, 10, 30]}
+        alt.X("regret:Q", title="Regret: the best score less that found", axis={"tickCount": 4}),
+        alt.Y("algorithm:N", sort=algorithms(table), title=None, axis=BANDS),
+        alt.YOffset("model:N", sort=models),
+        alt.Size("n_runs:Q", title="Failed runs")
+        .scale(domain=[0, most], range=[12, 200])
+        .legend(
+            values=sorted({1, (most + 2) // 3, most}),
+            format="d",
+            orient="top",
+            symbolFillColor=MUTED,
         ),
-        palette.color(traps),
+        palette.color(table),
         tooltip=tips(
-            "model:N",
-            "regret:Q",
-            "n_runs:Q",
-            alt.Tooltip("optimum_features:N", title="trap"),
+            table,
+            model="Model",
+            n_runs="Failed runs",
+            n_subsets="Subsets they ended on",
+            regret="Mean regret",
+            trap="Commonest trap",
         ),
     )
-    return panels(chart.properties(width=280, height=210), traps)
+    height = table["algorithm"].nunique() * (15 * len(models) + 10)
+    return panels(chart.properties(width=270, height=height), table)
 
 
 def honest_chart(scores: pd.DataFrame, palette: Palette) -> Chart:
@@ -95,7 +155,8 @@ def honest_chart(scores: pd.DataFrame, palette: Palette) -> Chart:
         "best_fitness": "best (optimistic)",
         "nested_score": "nested estimate",
         "all_features_score": "all features",
-        "null_best_fitness": "best with shuffled labels",
+        "null_best_fitness": "best, labels shuffled",
+        "empty_fitness": "constant prediction",
     }
     table = scores.melt(
         ["panel", "model", "nested_standard_error"], list(kinds), "kind", "score"
@@ -104,18 +165,17 @@ def honest_chart(scores: pd.DataFrame, palette: Palette) -> Chart:
     table = table.assign(
         kind=table["kind"].map(kinds), low=table["score"] - error, high=table["score"] + error
     )
-    base = alt.Chart(table).encode(
-        alt.Y("kind:N", sort=list(kinds.values()), title=None).axis(grid=True, tickBand="extent"),
-        alt.YOffset("model:N", sort=palette.order(table)),
-        palette.color(table),
+    models = palette.order(table)
+    rows = (
+        alt.Y("kind:N", sort=list(kinds.values()), title=None, axis=BANDS),
+        alt.YOffset("model:N", sort=models),
     )
-    x: dict[str, Any] = {
-        "scale": {"zero": False},
-        "title": fitness_title(scores),
-        "axis": {"tickCount": 5},
-    }
-    errors = base.mark_rule().encode(alt.X("low:Q", **x), alt.X2("high:Q"))
-    points = base.mark_circle(size=60, opacity=1).encode(
-        alt.X("score:Q", **x), tooltip=tips("model:N", "kind:N", "score:Q")
+    score = fitness_title(scores)
+    x: dict[str, Any] = {"scale": {"zero": False}, "title": score, "axis": {"tickCount": 5}}
+    errors = alt.Chart(table).mark_rule()
+    errors = errors.encode(*rows, alt.X("low:Q", **x), alt.X2("high:Q"), palette.color(table))
+    points = hollow_points(table, palette).encode(
+        *rows, alt.X("score:Q", **x), tooltip=tips(table, model="Model", kind="Figure", score=score)
     )
-    return panels((errors + points).properties(width=250, height=210), table)
+    height = table["kind"].nunique() * (8 * len(models) + 14)
+    return panels((points + errors).properties(width=240, height=height), table)

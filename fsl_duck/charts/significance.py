@@ -4,24 +4,25 @@ from itertools import combinations
 
 import pandas as pd
 
-from fsl_duck.charts.wide import BASELINE
+from fsl_duck.charts.words import BASELINE, score_name
 
 
 def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:
     """Compare each two methods, and each with all features, on the datasets that they share."""
-    unique = selections.drop_duplicates(["dataset", "variant"])
-    by = {
-        column: unique.pivot(index="dataset", columns="variant", values=column)
-        for column in ("accuracy", "baseline_accuracy", "n_selected")
-    }
-    variants = list(by["accuracy"])
-    differences = {
-        ("accuracy", a, BASELINE): by["accuracy"][a] - by["baseline_accuracy"][a] for a in variants
-    } | {
-        (label, a, b): by[column][a] - by[column][b]
-        for column, label in (("accuracy", "accuracy"), ("n_selected", "features"))
-        for a, b in combinations(variants, 2)
-    }
+    differences = {}
+    # Scores of different kinds are never subtracted or ranked together.
+    for scoring, alike in selections.groupby("scoring", sort=False):
+        unique = alike.drop_duplicates(["dataset", "variant"])
+        score, baseline, size = (
+            unique.pivot(index="dataset", columns="variant", values=column)
+            for column in ("score", "baseline_score", "n_selected")
+        )
+        name = score_name(str(scoring))
+        differences |= {(name, a, BASELINE): score[a] - baseline[a] for a in score} | {
+            (label, a, b): values[a] - values[b]
+            for values, label in ((score, name), (size, "features"))
+            for a, b in combinations(score, 2)
+        }
     rows = []
     for names, difference in differences.items():
         # Rounding lets equal means tie, as the test expects.
@@ -41,3 +42,15 @@ def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:
         "lowest possible p",
     ]
     return pd.DataFrame(rows, columns=columns)
+
+
+def wilcoxon_caption(tests: pd.DataFrame) -> str:
+    """Name the test, and warn where there are too few datasets for it to find anything."""
+    caption = "Two-sided Wilcoxon signed-rank tests across datasets."
+    lowest = tests["lowest possible p"].min()
+    if lowest <= 0.05:
+        return caption
+    return (
+        f"{caption} On {tests['datasets'].max()} datasets p cannot go below {lowest:g}, so no "
+        "difference can reach the 5% level."
+    )

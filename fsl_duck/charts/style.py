@@ -1,46 +1,34 @@
 """The look that all charts share."""
 
-from collections.abc import Iterable
-from itertools import cycle
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
+from fsl_duck.charts.palette import Palette
+from fsl_duck.charts.words import capital, score_name
+
 Chart = Any
-INK, MUTED, GRID = "#1f2933", "#6b7580", "#e6e9ec"
+# The page's dark theme replaces these colors by value.
+INK, MUTED, GRID, PAPER = "#1f2933", "#6b7580", "#e6e9ec", "#fffffe"
 FONT = "Helvetica, Arial, sans-serif"
-# Okabe and Ito's palette, which readers with color blindness can tell apart.
-_BUILT_IN_COLORS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#555555")
-_OTHER_COLORS = ("#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#8c564b", "#117733")
-_SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross")
-_FIXED = dict(zip(("knn", "svc", "lr", "dt", "rf", "nb", "cfs"), _BUILT_IN_COLORS, strict=True))
-
-
-class Palette:
-    """One color and one shape for each model, the same in every chart of a warehouse."""
-
-    def __init__(self, models: Iterable[str]) -> None:
-        present = dict.fromkeys(models)
-        others = dict(
-            zip((m for m in present if m not in _FIXED), cycle(_OTHER_COLORS), strict=False)
-        )
-        self.colors = {model: color for model, color in _FIXED.items() if model in present} | others
-        self.shapes = dict(zip([*_FIXED, *others], cycle(_SHAPES), strict=False))
-
-    def order(self, table: pd.DataFrame) -> list[str]:
-        present = set(table["model"])
-        return [model for model in self.colors if model in present]
-
-    def color(self, table: pd.DataFrame) -> alt.Color:
-        models = self.order(table)
-        colors = [self.colors[model] for model in models]
-        return alt.Color("model:N", scale={"domain": models, "range": colors}, title="Model")
-
-    def shape(self, table: pd.DataFrame) -> alt.Shape:
-        models = self.order(table)
-        shapes = [self.shapes[model] for model in models]
-        return alt.Shape("model:N", scale={"domain": models, "range": shapes}, title="Model")
+# With its axis, a panel of this size fits a phone.
+PANEL = {"width": 300, "height": 210}
+# For an axis of counts. Vega puts ticks between whole numbers on a short one, whatever the step.
+WHOLE: dict[str, Any] = {
+    "tickMinStep": 1,
+    "format": ",d",
+    "labelExpr": "datum.value % 1 ? '' : datum.label",
+}
+# For a log axis of counts: labels at 1, 3, 10, 30 and so on, where they fit.
+LOG: dict[str, Any] = {
+    "values": [digit * 10**power for power in range(10) for digit in (1, 3)],
+    "labelExpr": "format(datum.value, ',d')",
+    "labelOverlap": "parity",
+}
+# For an axis of names whose marks stand side by side: lines between the names, not through them.
+BANDS: dict[str, Any] = {"grid": True, "tickBand": "extent", "ticks": False, "labelPadding": 6}
+_SHARES = ("_share", "_rate", "_probability", "frequency")
 
 
 def in_order(column: pd.Series) -> list[str]:
@@ -48,14 +36,57 @@ def in_order(column: pd.Series) -> list[str]:
     return list(dict.fromkeys(column))
 
 
-def tips(*fields: str | alt.Tooltip) -> list[alt.Tooltip]:
-    """Return a tooltip. Altair would take ten times as long to convert the bare names."""
-    return [alt.Tooltip(field) if isinstance(field, str) else field for field in fields]
+def tips(table: pd.DataFrame, **titles: str) -> list[alt.Tooltip]:
+    """Return a tooltip of the named columns, under their titles and with their numbers rounded."""
+    return [
+        alt.Tooltip(f"{name}:Q", title=title, format=number_format(table[name]))
+        if pd.api.types.is_numeric_dtype(table[name])
+        else alt.Tooltip(f"{name}:N", title=title)
+        for name, title in titles.items()
+    ]
+
+
+def number_format(column: pd.Series) -> str:
+    """Return the d3 format that shows about four digits of a column's largest value."""
+    if str(column.name).endswith(_SHARES):
+        return ".1~%"
+    largest = column.astype(float).abs().max()
+    return ".3~g" if largest < 0.01 else ",.4~f" if largest < 100 else ",.1~f"
+
+
+def fitness_name(table: pd.DataFrame) -> str:
+    scorings = in_order(table["scoring"])
+    return score_name(scorings[0]) if len(scorings) == 1 else "score"
 
 
 def fitness_title(table: pd.DataFrame) -> str:
-    scorings = in_order(table["scoring"])
-    return scorings[0].replace("_", " ").capitalize() if len(scorings) == 1 else "Fitness"
+    return capital(fitness_name(table))
+
+
+def hollow_points(table: pd.DataFrame, palette: Palette) -> Chart:
+    """Start a scatter plot. Outlines of different shapes stay visible on top of each other."""
+    points = alt.Chart(table).mark_point(size=45, strokeWidth=1.5, opacity=0.9, fill="transparent")
+    return points.encode(palette.color(table), palette.shape(table))
+
+
+def marked_lines(table: pd.DataFrame, palette: Palette, **line: Any) -> Chart:
+    """Start a line chart with a hollow mark at each row."""
+    point = {"filled": False, "fill": "transparent", "size": 40, "strokeWidth": 1.5}
+    lines = alt.Chart(table).mark_line(point=point, strokeWidth=1.5, **line)
+    return lines.encode(palette.color(table), palette.shape(table))
+
+
+def plane(chart: Chart, x: str = "x", y: str = "y") -> Chart:
+    """Place marks in the unit square."""
+    scale = {"domain": [-0.08, 1.08], "nice": False}
+    return chart.encode(
+        alt.X(f"{x}:Q", axis=None, scale=scale), alt.Y(f"{y}:Q", axis=None, scale=scale)
+    )
+
+
+def independent(*channels: str) -> Any:
+    """Return a `resolve` that gives each part its own scales. `resolve_scale` copies the chart."""
+    return {"scale": dict.fromkeys(channels, "independent")}
 
 
 def panels(chart: Chart, table: pd.DataFrame, field: str = "panel", columns: int = 3) -> Chart:
@@ -64,19 +95,31 @@ def panels(chart: Chart, table: pd.DataFrame, field: str = "panel", columns: int
     if len(values) == 1:
         return chart
     facet = alt.Facet(f"{field}:N", sort=values, title=None)
-    own = dict.fromkeys(("x", "y", "yOffset"), "independent")
-    return chart.facet(facet, columns=columns).resolve_scale(**own)
+    return chart.facet(facet, columns=columns, resolve=independent("x", "y"))
 
 
 def styled(chart: Chart) -> Chart:
-    axis = {"gridColor": GRID, "domainColor": MUTED, "tickColor": MUTED, "labelLimit": 200}
-    text = {"labelColor": INK, "titleColor": INK, "labelFontSize": 11, "titleFontSize": 12}
-    return chart.configure(
+    # A limit of 0 cuts no label short.
+    text = {
+        "labelColor": INK,
+        "labelFontSize": 11,
+        "labelLimit": 0,
+        "titleColor": INK,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titleLimit": 0,
+    }
+    axis = {"gridColor": GRID, "domainColor": MUTED, "tickColor": MUTED, "labelFlush": False}
+    axis |= {"labelSeparation": 5}
+    legend = {"orient": "bottom", "symbolOpacity": 1, "symbolLimit": 0, "offset": 10}
+    chart.config = alt.Config(
         font=FONT,
         background="white",
         view={"stroke": None},
-        axis=axis | text | {"titleFontWeight": "normal", "labelFlush": False},
-        legend=text | {"titleFontWeight": "normal", "labelLimit": 240, "symbolOpacity": 1},
-        header={"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
+        axis=text | axis,
+        legend=text | legend | {"symbolBaseStrokeColor": MUTED},
+        header={"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK, "labelLimit": 0},
         title={"anchor": "start", "fontSize": 14, "color": INK, "subtitleColor": MUTED},
+        text={"color": INK, "fontSize": 11},
     )
+    return chart

@@ -5,26 +5,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import networkx as nx
-import pandas as pd
 
 from fsl_duck.charts import drawing
 from fsl_duck.charts.names import CHARTS
-from fsl_duck.charts.report import QUERIES, report_page
+from fsl_duck.charts.palette import Palette, model_palette
+from fsl_duck.charts.report import QUERIES, chart_page, report_page
 from fsl_duck.charts.sentences import landscape_sentences
-from fsl_duck.charts.style import Chart, Palette
+from fsl_duck.charts.style import Chart
+from fsl_duck.charts.tables import Tables, queries_of
 from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.progress import say
+from fsl_duck.text import printable
+from fsl_duck.warehouse import figures
 from fsl_duck.warehouse.connection import reading
-from fsl_duck.warehouse.figures import choose, figure_tables, stored_models
+from fsl_duck.warehouse.figures import Pruning
+from fsl_duck.warehouse.files import refuse_overwrite
 from fsl_duck.warehouse.landscapes import finished_landscapes
 
 DEFAULT_REPORT = Path("report.html")
-# The views with a network's nodes and edges, and the column that names a node.
-NETWORKS = {
-    "lon": ("local_optima", "lon_edges", "optimum_id"),
-    "monotonic-lon": ("local_optima", "monotonic_lon_edges", "optimum_id"),
-    "cm-lon": ("cm_lon_nodes", "cm_lon_edges", "cm_node_id"),
-}
+NETWORKS = ("lon", "monotonic-lon", "cm-lon")
+_WHOLE = Pruning()
 _FILLED_BY = {
     "search": ("searches", "traps"),
     "assess DATA": ("honest",),
@@ -34,26 +34,46 @@ _FILLED_BY = {
 
 
 def _read(
-    path: Path, datasets: Sequence[str], models: Sequence[str], queries: Iterable[str]
-) -> tuple[dict[str, pd.DataFrame], Palette, list[str]]:
+    path: Path,
+    datasets: Sequence[str],
+    models: Sequence[str],
+    queries: Iterable[str],
+    pruning: Pruning = _WHOLE,
+) -> tuple[Tables, Palette, list[str]]:
     """Return the tables, the file's colors, and the landscapes that have no measures yet."""
     with reading(path) as db:
-        asked = choose(db, datasets, models)
-        drawn = db.column("select landscape_id from chosen")
-        left_out = [each.title for each in asked if each.landscape_id not in drawn]
-        return figure_tables(db, queries), Palette(stored_models(db)), left_out
+        asked = figures.choose(db, datasets, models)
+        tables = figures.figure_tables(db, ["drawn", *queries], pruning)
+        palette = model_palette(map(printable, figures.stored_models(db)))
+    drawn = set(tables["drawn"]["landscape_id"])
+    return tables, palette, [printable(e.title) for e in asked if e.landscape_id not in drawn]
 
 
 def chart(
-    path: Path, name: str, datasets: Sequence[str], models: Sequence[str], out: Path | None
+    path: Path,
+    name: str,
+    datasets: Sequence[str],
+    models: Sequence[str],
+    out: Path | None,
+    max_nodes: int | None = None,
+    max_edges: int | None = None,
 ) -> Chart:
+    """Draw a chart, and save it if `out` is given. The two limits prune each network."""
     if name not in CHARTS:
         raise unknown("chart", name, CHARTS)
+    spec, pruning = CHARTS[name], Pruning(max_nodes, max_edges)
+    if pruning != _WHOLE and spec.query not in figures.NETWORKS:
+        raise FslDuckError(
+            f"--max-nodes and --max-edges prune {', '.join(figures.NETWORKS)}. Leave them out."
+        )
+    if any(limit is not None and limit < 1 for limit in pruning):
+        raise FslDuckError("--max-nodes and --max-edges take 1 or more.")
     if out is not None:
         drawing.check_extension(out, drawing.FORMATS)
-    spec = CHARTS[name]
-    tables, palette, left_out = _read(path, datasets, models, [spec.query])
-    if tables[spec.query].empty:
+        refuse_overwrite(out, path)
+    tables, palette, left_out = _read(path, datasets, models, queries_of(name), pruning)
+    rows = drawing.rows_of(name, tables)
+    if rows.empty:
         command = next((c for c, filled in _FILLED_BY.items() if spec.query in filled), "analyze")
         raise FslDuckError(
             f"There is nothing to draw for {name}. It shows what `fsl-duck {command}` stores"
@@ -61,9 +81,12 @@ def chart(
         )
     if left_out:
         say(f"Left out because unfinished or not analyzed: {', '.join(left_out)}.")
-    drawn = drawing.draw(spec, tables[spec.query], palette).properties(title=spec.title)
-    if out is not None:
-        drawing.save(drawn, spec, out)
+    drawn = drawing.draw(name, rows, palette)
+    if out is not None and out.suffix.lower() == ".html":
+        drawing.write_file(out, chart_page(name, drawn, tables))
+    drawn = drawing.titled(name, drawn)
+    if out is not None and out.suffix.lower() != ".html":
+        drawing.save(drawn, out)
     return drawn
 
 
@@ -79,6 +102,7 @@ def report_path(out: Path | None) -> Path:
 
 def report(path: Path, datasets: Sequence[str], models: Sequence[str], out: Path | None) -> Path:
     out = report_path(out)
+    refuse_overwrite(out, path)
     tables, palette, left_out = _read(path, datasets, models, QUERIES)
     if tables["datasets"].empty:
         raise FslDuckError(
@@ -100,25 +124,15 @@ def network(path: Path, datasets: Sequence[str], models: Sequence[str], kind: st
     """Return one landscape's whole network, with the views' columns as attributes."""
     if kind not in NETWORKS:
         raise unknown("network", kind, NETWORKS)
-    node_view, edge_view, key = NETWORKS[kind]
     with reading(path) as db:
         landscape, *others = finished_landscapes(db, datasets, models)
         if others:
             example = shlex.join(["--dataset", landscape.dataset, "--model", landscape.model])
             raise FslDuckError(f"A network belongs to one landscape. Name it, as in: {example}")
-        query = f"""
-            select * exclude (landscape_id, dataset, model)
-                replace (array_to_string(features, ', ') as features)
-            from {node_view} where landscape_id = ? order by {key}
-        """
-        nodes = db.records(query, landscape.landscape_id)
-        query = (
-            f"select source, target, weight from {edge_view} where landscape_id = ? order by all"
-        )
-        edges = db.rows(query, landscape.landscape_id)
+        nodes, edges = figures.network_rows(db, landscape, kind)
     if not nodes:
         raise FslDuckError(f"{landscape.title} has no network yet. Run: fsl-duck analyze")
-    graph = nx.DiGraph(dataset=landscape.dataset, model=landscape.model)
-    graph.add_nodes_from((node.pop(key), node) for node in nodes)
+    graph = nx.DiGraph(dataset=printable(landscape.dataset), model=printable(landscape.model))
+    graph.add_nodes_from((node.pop("node"), node) for node in nodes)
     graph.add_weighted_edges_from(edges)
     return graph

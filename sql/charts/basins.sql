@@ -1,12 +1,19 @@
--- Up to 100 local optima of each landscape, evenly spaced in fitness rank from the best.
-select
-    chosen.*,
-    optima.fitness,
-    optima.basin_size
-from chosen
-inner join stored_optima as optima on chosen.landscape_id = optima.landscape_id
+-- Up to 100 local optima of each landscape, evenly spaced in fitness rank from the best. Those
+-- that would be drawn on one spot are counted.
+with spots as (
+    select
+        chosen.*,
+        optima.fitness,
+        optima.basin_size,
+        count(*) as n_optima
+    from chosen
+    inner join stored_optima as optima on chosen.landscape_id = optima.landscape_id
+    group by all
+)
+
+select *
+from spots
 qualify
-    (row_number() over (
-        partition by chosen.landscape_id order by optima.fitness desc, optima.optimum_id asc
-    ) - 1) % ceil(count(*) over (partition by chosen.landscape_id) / 100) = 0
-order by chosen.place, optima.fitness, optima.basin_size;
+    (row_number() over (partition by landscape_id order by fitness desc, basin_size desc) - 1)
+    % ceil(count(*) over (partition by landscape_id) / 100) = 0
+order by place, fitness, basin_size;

@@ -3,7 +3,8 @@ select
     chosen.panel,
     chosen.title,
     chosen.scoring,
-    feature_effects.*
+    feature_effects.*,
+    null::double as loss_without
 from chosen
 inner join feature_effects on chosen.landscape_id = feature_effects.landscape_id
 order by chosen.place, feature_effects.bit;

@@ -1,12 +1,14 @@
--- One row per network: the nodes and edges worth drawing, and how many there are in all.
--- A drawing keeps the best nodes (up to a fifth of its room), then those of the largest basins,
--- and the three strongest edges out of each. $1 is the kind: lon, cm-lon or sampled-lon.
+-- One row per network: the nodes and edges to draw, and how many there are in all. $1 is the kind:
+-- lon, cm-lon or sampled-lon. A network is whole unless it has over $2 nodes or $3 edges, or all
+-- together have over $4 edges; then the largest are cut to one size. A cut keeps the best nodes
+-- (up to a fifth of its room), then those of the largest basins, and each one's strongest edges.
 with networks as materialized (
     select
         landscape_id as network_id,
         dataset,
         model,
         title,
+        scoring,
         place
     from chosen
     where $1 <> 'sampled-lon'
@@ -16,13 +18,10 @@ with networks as materialized (
         dataset,
         model,
         title,
+        scoring,
         sample_id as place
     from chosen_samples
     where $1 = 'sampled-lon'
-),
-
-room as (
-    select if(count(*) = 1, 150, 60) as n_nodes from networks
 ),
 
 all_nodes as (
@@ -31,6 +30,7 @@ all_nodes as (
         optimum_id as id,
         fitness,
         basin_size as size,
+        plateau_size,
         is_global,
         features
     from local_optima
@@ -40,17 +40,20 @@ all_nodes as (
         landscape_id as network_id,
         cm_node_id as id,
         fitness,
-        basin_size as size,
+        sum(basin_size)::bigint as size,
+        sum(plateau_size)::bigint as plateau_size,
         is_global,
-        features
-    from cm_lon_nodes
+        arg_min(features, optimum_id) as features
+    from local_optima
     where $1 = 'cm-lon'
+    group by all
     union all
     select
         sample_id as network_id,
         optimum_id as id,
         fitness,
         hits as size,
+        null as plateau_size,
         fitness = max(fitness) over (partition by sample_id) as is_global,
         features
     from stored_sampled_optima
@@ -96,16 +99,11 @@ ranked_nodes as (
 ),
 
 nodes as materialized (
-    select ranked_nodes.*
+    select *
     from ranked_nodes
-    cross join room
     qualify row_number() over (
-        partition by ranked_nodes.network_id
-        order by
-            ranked_nodes.is_global and ranked_nodes.size_rank <= room.n_nodes / 5 desc,
-            ranked_nodes.size desc,
-            ranked_nodes.id asc
-    ) <= room.n_nodes
+        partition by network_id order by is_global and size_rank <= ceil($2 / 5) desc, size desc, id asc
+    ) <= $2
 ),
 
 escapes as materialized (
@@ -115,15 +113,34 @@ escapes as materialized (
     where all_edges.source <> all_edges.target
 ),
 
-edges as (
-    select escapes.*
+ranked_edges as materialized (
+    select
+        escapes.*,
+        row_number() over (
+            partition by escapes.network_id, escapes.source
+            order by escapes.weight desc, escapes.target asc
+        ) as weight_rank
     from escapes
     inner join nodes as a on escapes.network_id = a.network_id and escapes.source = a.id
     inner join nodes as b on escapes.network_id = b.network_id and escapes.target = b.id
+),
+
+-- What each network and all larger ones could have, if the smaller ones were whole.
+shares as (
+    select
+        ($4 - sum(count(*)) over smallest_first + count(*))
+        // (count(*) over () - row_number() over smallest_first + 1) as n_edges
+    from ranked_edges
+    group by network_id
+    window smallest_first as (order by count(*), network_id)
+),
+
+edges as (
+    select *
+    from ranked_edges
     qualify row_number() over (
-        partition by escapes.network_id, escapes.source
-        order by escapes.weight desc, escapes.target asc
-    ) <= 3
+        partition by network_id order by weight_rank asc, weight desc, source asc
+    ) <= least($3, (select max(shares.n_edges) from shares))
 ),
 
 node_lists as (
@@ -134,6 +151,7 @@ node_lists as (
             'id': id,
             'fitness': fitness,
             'size': size,
+            'plateau_size': plateau_size,
             'is_global': is_global,
             'features': array_to_string(features, ', ')
         } order by id) as nodes
@@ -144,9 +162,9 @@ node_lists as (
 edge_lists as (
     select
         network_id,
-        list({
-            'source': source, 'target': target, 'weight': round(weight, 6)
-        } order by source, target) as edges
+        list(source order by source, target) as sources,
+        list(target order by source, target) as targets,
+        list(round(weight, 4) order by source, target) as weights
     from edges
     group by network_id
 ),
@@ -161,10 +179,11 @@ edge_counts as (
 
 select
     networks.*,
-    count(*) over () = 1 as is_alone,
     node_lists.nodes,
     node_lists.n_nodes,
-    coalesce(edge_lists.edges, []) as edges,
+    coalesce(edge_lists.sources, []) as sources,
+    coalesce(edge_lists.targets, []) as targets,
+    coalesce(edge_lists.weights, []) as weights,
     coalesce(edge_counts.n_edges, 0) as n_edges
 from networks
 inner join node_lists on networks.network_id = node_lists.network_id

@@ -1,5 +1,6 @@
 -- The features that each selection chose on all rows, the most relevant first.
 select
+    chosen.selection_id,
     chosen.dataset,
     chosen.variant,
     list(picked.feature order by picked.relevance desc, picked.position asc) as features

@@ -1,11 +1,12 @@
--- Each search's success, beside the measures of its landscape.
+-- Each search's success, beside the measures of its landscape. `chance` is exact where it can be.
 select
     searches.*,
+    coalesce(searches.success_probability, searches.success_rate) as chance,
     measures.fdc,
     measures.neutrality,
     measures.ruggedness,
     measures.global_basin_share
 from chosen
 inner join search_summary as searches on chosen.landscape_id = searches.landscape_id
-inner join stored_measures as measures on chosen.landscape_id = measures.landscape_id
+left join stored_measures as measures on chosen.landscape_id = measures.landscape_id
 order by chosen.place, searches.algorithm;

@@ -5,6 +5,8 @@ select
     summary.*,
     honest.* exclude (landscape_id, dataset, model, best_fitness),
     datasets.selected_from,
+    datasets.task,
+    landscapes.protocol,
     winners.features,
     landscapes.n_subsets,
     landscapes.n_features + len(landscapes.kept) as n_candidates

@@ -1,10 +1,12 @@
--- The selections that the queries in sql/charts/ draw: those of the datasets $1.
+-- The selections that the queries in sql/charts/ draw: those of the datasets $1, or of all if
+-- that is empty.
 create temporary table chosen_selections as
 select
     selection_id,
     dataset,
     method,
     objective,
+    protocol,
     concat_ws(
         ', ',
         method,
@@ -14,4 +16,4 @@ select
         'seed ' || nullif(seed, 0)
     ) as variant
 from selections
-where list_contains($1::varchar[], dataset);
+where len($1::varchar[]) = 0 or list_contains($1::varchar[], dataset);

@@ -1,0 +1,3 @@
+-- The landscapes that there is something to draw of.
+select * from chosen
+order by place;
