@@ -222,7 +222,7 @@ def test_the_wilcoxon_caption_counts_the_datasets(n_datasets, lowest):
         for place in range(n_datasets)
         for variant, size in (("pgss", 5), ("ss", 20))
     ]
-    columns = ["dataset", "variant", "score", "baseline_score", "n_selected"]
+    columns = ["dataset", "variant", "score", "all_features_score", "n_selected"]
     tests = wilcoxon_table(pd.DataFrame(rows, columns=columns).assign(scoring="accuracy"))
     p = tests.set_index(["measure", "method", "against"])["p"]
     assert p["features", "pgss", "ss"] == lowest == tests["lowest possible p"].min()

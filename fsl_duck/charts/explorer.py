@@ -4,7 +4,6 @@ Each model is one row of data that lists its subsets in text, which Vega splits.
 is in the page whole lists only a level of fitness for each mask, about a byte once compressed.
 """
 
-from collections import Counter
 from typing import Any
 
 import altair as alt
@@ -14,7 +13,7 @@ import pandas as pd
 from fsl_duck.charts.palette import Palette
 from fsl_duck.charts.style import MUTED, Chart, number_format
 from fsl_duck.charts.words import capital, number, score_name
-from fsl_duck.subsets.masks import features_of
+from fsl_duck.subsets import NONE, space_of
 from fsl_duck.text import plural
 
 N_SHOWN = 10
@@ -78,20 +77,28 @@ def explorer_groups(landscapes: pd.DataFrame) -> list[pd.DataFrame]:
 
 def _members(landscape: pd.Series) -> list[list[int]]:
     """Return the features of each listed subset."""
-    return [features_of(int(rank)) for rank in landscape["ranks"]]
+    ranks = np.asarray(landscape["ranks"])
+    if not ranks.size:
+        return []
+    space = space_of(
+        len(landscape["feature_names"]), int(not landscape["kept"]), int(landscape["n_sizes"])
+    )
+    return [row[row != NONE].tolist() for row in space.subsets(ranks).members]
 
 
 def coverage(group: pd.DataFrame, n_controls: int) -> list[str]:
     """Say which subsets the explorer knows."""
     first = group.iloc[0]
     n_all, n_known = first["n_subsets"], len(first["scores"])
-    if n_known == n_all:
-        return [f"Exact: it holds all {plural(n_all, 'subset')}."]
-    per_size = max(Counter(map(len, first["members"])).values())
-    notes = [
-        f"It holds the best {per_size:,} of each size, {n_known:,} of {n_all:,} subsets.",
-        "Hollow dots: one that it does not hold may be better.",
-    ]
+    subsets = plural(n_all, "subset")
+    if first["n_sizes"] < len(first["feature_names"]):
+        subsets += f" of up to {plural(first['n_sizes'] + len(first['kept']), 'feature')}"
+    notes = [f"Exact: it holds all {subsets}."]
+    if n_known < n_all:
+        notes = [
+            f"It holds the best {first['per_size']:,} of each size: {n_known:,} of {subsets}.",
+            "Where dots are hollow, a subset that it does not hold may be better.",
+        ]
     if n_controls < len(first["feature_names"]):
         notes.append(
             f"The controls are for the {n_controls} features that first appear among them."
@@ -120,7 +127,11 @@ def _levels(scores: np.ndarray) -> dict[str, Any]:
 
 
 def _whole(landscape: pd.Series) -> dict[str, Any]:
-    return _levels(landscape["scores"])
+    """List a level for each mask. Those too large for the landscape never pass the cap."""
+    masks = np.arange(int(not landscape["kept"]), 2 ** len(landscape["feature_names"]))
+    scores = np.full(masks.size, np.min(landscape["scores"]))
+    scores[np.bitwise_count(masks) <= landscape["n_sizes"]] = landscape["scores"]
+    return _levels(scores)
 
 
 def _part(landscape: pd.Series) -> dict[str, Any]:
@@ -169,7 +180,7 @@ def _by_list(models: Chart, n_kept: int, n_features: int) -> Chart:
 
 def _controls(group: pd.DataFrame, features: dict[int, str]) -> list[alt.Parameter]:
     models, n_kept = list(group["model"]), len(group["kept"].iloc[0])
-    largest = int(group["max_size"].max())
+    largest = n_kept + int(group["n_sizes"].iloc[0])
     sizes = alt.binding_range(min=max(1, n_kept), max=largest, step=1, name="Features at most")
     uses = ["any", "require", "exclude"]
     return [

@@ -10,6 +10,10 @@ _LANDSCAPE = {
     "always better, so errors and information criteria are negated.",
     "Nested estimate": "The whole choice is made again without some rows, then scored on them.",
 }
+_BOUNDED = {
+    "Bounded landscape": "Only the subsets up to some size are scored. Local optima, networks and "
+    "Shapley values need every subset, so it has none.",
+}
 _MEASURES = {
     "Neighbors": "Two subsets that differ in one feature.",
     "Plateau": "Subsets of equal score that are joined through neighbors.",
@@ -44,5 +48,6 @@ def glossary(tables: Tables) -> dict[str, str]:
     return (
         {key: f"{capital(name)}." for key, name in names.items()}
         | (_LANDSCAPE if len(winners) else {})
+        | (_BOUNDED if tables["drawn"]["is_bounded"].any() else {})
         | (_MEASURES if len(tables["summary"]) or len(tables["estimates"]) else {})
     )

@@ -189,6 +189,11 @@ CHARTS = {
         "shapley",
         "loss_without",
     ),
+    "loss-without": _effect(
+        "The loss without each feature",
+        "The best score less the best score without the feature. At 0, you can drop it.",
+        "loss_without",
+    ),
     "mean-effect": _effect(
         "Mean effect of adding a feature",
         "The change in fitness from adding the feature, averaged over all subsets without it.",

@@ -115,6 +115,7 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
     merged = ours["summary"].loc[ours["summary"]["compression_rate"] > 0, "model"]
     ours["cm-lon"] = ours["cm-lon"][ours["cm-lon"]["model"].isin(merged)]
     has_room = len(ours["winners"]) == len(tables["winners"])
+    worth = "shapley" if len(ours["summary"]) else "loss-without"
 
     def figures(*names: str) -> list[Block]:
         return _figures((n for n in names if has_room or n not in _ONLY_ALONE), ours, palette)
@@ -134,13 +135,13 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
             *_tables(selection_table, ours["selections"]),
             *figures("feature-groups", "convergence", "selection-frequency"),
         ],
-        "Features": figures("shapley", "optimum-features", "variance-by-order", "interactions"),
+        "Features": figures(worth, "optimum-features", "variance-by-order", "interactions"),
         "Landscapes": [
             *_tables(measure_table, ours["summary"]),
             *figures("fitness-distribution", "model-correlation", "fitness-distance"),
             *figures("basin-fitness", "lon", "cm-lon"),
         ],
-        "Searches": figures("search-success", "search-traps"),
+        "Searches": figures("search-success", "search-traps") if len(ours["summary"]) else [],
         "Samples": [
             *_tables(estimate_table, ours["estimates"]),
             *figures("sample-estimates", "sampled-lon"),

@@ -1,13 +1,13 @@
 """What a landscape or a selection shows, in plain sentences."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
 from fsl_duck.charts.palette import algorithm_palette
-from fsl_duck.charts.words import SEARCHES, model_meaning, number, percent, score_name
+from fsl_duck.charts.words import SEARCHES, capital, model_meaning, number, percent, score_name
 from fsl_duck.text import plural
 
 Row = Mapping[Any, Any]
@@ -18,31 +18,58 @@ _NO_FORECAST = ("cfs_merit", "score", "aic", "bic")
 def landscape_sentences(winner: Row, searches: pd.DataFrame, advise: bool = True) -> list[str]:
     """Say which subset is best, what its score is worth, and how hard it is to find."""
     ours = searches[searches["landscape_id"] == winner["landscape_id"]]
-    parts = (_which(winner), _worth(winner, advise), _difficulty(winner, ours))
-    return [text for sentences in parts if (text := " ".join(sentences))]
+    parts = (_which(winner), _worth(winner, advise), _difficulty(winner, ours), _setting(winner))
+    return _paragraphs(parts)
 
 
 def selection_sentences(selection: Row) -> list[str]:
     """Say what a selection chose, and what such a choice scores with which model."""
     features = selection["features"] if isinstance(selection["features"], list) else []
     model = model_meaning(selection["protocol"], selection["task"])
-    return [
-        f"On all rows it chose {plural(len(features), 'feature')}"
-        + (f": {', '.join(features)}." if features else "."),
+    chosen = f"On all rows it chose {plural(len(features), 'feature')}"
+    worth = (
         f"On rows held out from the choice, the {score_name(selection['scoring'])} of "
         f"{selection['classifier']} ({model}) is {number(selection['score'])} with the chosen "
-        f"features and {number(selection['baseline_score'])} with all.",
-    ]
+        f"features and {number(selection['all_features_score'])} with all."
+    )
+    parts = (
+        [f"{chosen}: {', '.join(features)}." if features else f"{chosen}."],
+        [worth, *_constant(selection["baseline_score"])] if pd.notna(selection["score"]) else [],
+        _setting(selection),
+    )
+    return _paragraphs(parts)
+
+
+def _paragraphs(parts: Iterable[Iterable[str]]) -> list[str]:
+    return [text for sentences in parts if (text := " ".join(sentences))]
+
+
+def _constant(score: float) -> Iterator[str]:
+    if pd.notna(score):
+        yield f"A constant prediction scores {number(score)}."
+
+
+def _setting(result: Row) -> Iterator[str]:
+    """Name the positive class, unless one of the decisions that the defaults took does."""
+    decisions = list(result["decisions"])
+    if pd.notna(result["positive"]) and not any("positive class" in each for each in decisions):
+        yield f"The positive class is {result['positive']!r}."
+    yield from decisions
 
 
 def _which(winner: Row) -> Iterator[str]:
     features = list(winner["features"])
+    bound = winner["max_size"]
+    within = "" if pd.isna(bound) else f" of up to {plural(int(bound), 'feature')}"
     yield (
-        f"The best of {plural(winner['n_subsets'], 'subset')} has {len(features)} of "
+        f"The best of {plural(winner['n_subsets'], 'subset')}{within} has {len(features)} of "
         f"{plural(winner['n_candidates'], 'feature')}: {', '.join(features)}."
     )
     if n_tied := winner["n_best_subsets"] - 1:
-        yield f"{plural(n_tied, 'other subset ties', 'other subsets tie')} with it, none smaller."
+        ties = plural(int(n_tied), "other subset ties", "other subsets tie")
+        # Only the best of each size may be stored, and then only they can be counted.
+        is_floor = pd.notna(winner["n_best_kept"]) and n_tied + 1 >= winner["n_best_kept"]
+        yield f"{'At least ' if is_floor else ''}{ties} with it, none smaller."
 
 
 def _worth(winner: Row, advise: bool) -> Iterator[str]:
@@ -52,8 +79,8 @@ def _worth(winner: Row, advise: bool) -> Iterator[str]:
         yield f"{score}, which is optimistic: the same folds chose it and scored it."
     else:
         yield f"{score}, the best of many and no estimate of performance on new data."
-    if pd.notna(winner["empty_fitness"]) and winner["scoring"] not in ("cfs_merit", "score"):
-        yield f"A constant prediction scores {number(winner['empty_fitness'])}."
+    if winner["scoring"] not in ("cfs_merit", "score"):
+        yield from _constant(winner["empty_fitness"])
     if pd.notna(winner["selected_from"]):
         yield f"The features were first picked on all rows of {winner['selected_from']}."
     if pd.isna(winner["nested_score"]):
@@ -78,11 +105,17 @@ def _worth(winner: Row, advise: bool) -> Iterator[str]:
 
 
 def _difficulty(winner: Row, searches: pd.DataFrame) -> Iterator[str]:
-    yield (
-        f"The landscape has {plural(winner['n_local_optima'], 'local optimum', 'local optima')}, "
-        f"and {percent(winner['global_basin_share'])} of hill climbs reach a best subset."
-    )
     by_name = {row["algorithm"]: row for row in searches.to_dict("records")}
+    if pd.isna(winner["n_local_optima"]):
+        # A bounded landscape has no measures, and its searches run once.
+        for name, search in by_name.items():
+            short = f"ends {number(search['mean_regret'], 4)} below the best score"
+            result = "finds a best subset" if search["chance"] == 1 else short
+            yield f"{capital(SEARCHES.get(name, name))} {result}."
+        return
+    optima = plural(int(winner["n_local_optima"]), "local optimum", "local optima")
+    climbs = percent(winner["global_basin_share"])
+    yield f"The landscape has {optima}, and {climbs} of hill climbs reach a best subset."
     found = [_chance(by_name[name]) for name in algorithm_palette(by_name).colors]
     if found:
         yield f"Chance that a run finds one: {', '.join(found)}."

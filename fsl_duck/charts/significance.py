@@ -9,13 +9,13 @@ from fsl_duck.charts.words import BASELINE, score_name
 
 def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:
     """Compare each two methods, and each with all features, on the datasets that they share."""
-    differences = {}
+    differences: dict[tuple[str, str, str], pd.Series] = {}
     # Scores of different kinds are never subtracted or ranked together.
     for scoring, alike in selections.groupby("scoring", sort=False):
         unique = alike.drop_duplicates(["dataset", "variant"])
         score, baseline, size = (
             unique.pivot(index="dataset", columns="variant", values=column)
-            for column in ("score", "baseline_score", "n_selected")
+            for column in ("score", "all_features_score", "n_selected")
         )
         name = score_name(str(scoring))
         differences |= {(name, a, BASELINE): score[a] - baseline[a] for a in score} | {

@@ -168,14 +168,15 @@ def selection_table(selections: pd.DataFrame) -> Block:
         "variant": "Method",
         "classifier": "Judged by",
         **({} if is_one else {"scoring": "Score"}),
-        "baseline_score": f"{name}, all features",
         "score": f"{name}, chosen features",
+        "all_features_score": f"{name}, all features",
+        "baseline_score": "Constant",
         "n_selected": "Number chosen",
         "stability": "Stability",
     }
     rows = selections.assign(
         scoring=scorings,
-        baseline_score=spread("baseline_score", 3),
+        all_features_score=spread("all_features_score", 3),
         score=spread("score", 3),
         n_selected=spread("n_selected", 1),
     )

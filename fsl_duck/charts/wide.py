@@ -37,8 +37,8 @@ def comparison_chart(summary: pd.DataFrame, palette: Palette) -> Chart:
         variant=lambda rows: (
             BASELINE + (", judged by " + rows["classifier"]).where(rows["classifier"] != "nb", "")
         ),
-        score=lambda rows: rows["baseline_score"],
-        score_sd=lambda rows: rows["baseline_score_sd"],
+        score=lambda rows: rows["all_features_score"],
+        score_sd=lambda rows: rows["all_features_score_sd"],
         n_selected=np.nan,
     )
     table = pd.concat([baselines, summary], ignore_index=True)

@@ -25,6 +25,10 @@ from fsl_duck.warehouse.landscapes import finished_landscapes
 DEFAULT_REPORT = Path("report.html")
 NETWORKS = ("lon", "monotonic-lon", "cm-lon")
 _WHOLE = Pruning()
+_NEED_EVERY_SIZE = (
+    *("summary", "distances", "basins", "lon", "cm-lon"),
+    *("effects", "interactions", "orders", "correlations", "traps"),
+)
 _FILLED_BY = {
     "search": ("searches", "traps"),
     "assess DATA": ("honest",),
@@ -73,6 +77,11 @@ def chart(
         refuse_overwrite(out, path)
     tables, palette, left_out = _read(path, datasets, models, queries_of(name), pruning)
     rows = drawing.rows_of(name, tables)
+    if rows.empty and tables["drawn"]["is_bounded"].any() and spec.query in _NEED_EVERY_SIZE:
+        raise FslDuckError(
+            f"{name} needs subsets of every size, and --max-features left some out. "
+            "Try explorer, best-by-size or loss-without."
+        )
     if rows.empty:
         command = next((c for c, filled in _FILLED_BY.items() if spec.query in filled), "analyze")
         raise FslDuckError(

@@ -3,8 +3,7 @@ select
     chosen.panel,
     chosen.title,
     chosen.scoring,
-    feature_effects.*,
-    null::double as loss_without
+    feature_effects.*
 from chosen
 inner join feature_effects on chosen.landscape_id = feature_effects.landscape_id
 order by chosen.place, feature_effects.bit;

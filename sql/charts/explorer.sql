@@ -1,6 +1,6 @@
 -- One row per landscape, with the subsets that the explorer knows. Up to 16 features, those are
--- all of them, in mask order. Past that they are the best of each size, best first: 1,000 a size
--- at most and 4,000 in all. `cut_sizes` are the sizes that have more.
+-- all of them, in mask order. Past that they are listed best first: all of up to 4,000, or else
+-- the best of each size, 1,000 a size at most. `cut_sizes` are the sizes that have more.
 with spaces as materialized (
     select
         chosen.*,
@@ -8,9 +8,12 @@ with spaces as materialized (
         landscapes.kept,
         landscapes.n_subsets,
         landscapes.n_features <= 16 as is_whole,
-        landscapes.n_features + len(landscapes.kept) as max_size,
-        least(1000, 4000 // landscapes.n_features) as per_size,
-        hash(landscapes.feature_names, landscapes.kept) as layout
+        coalesce(landscapes.max_features, landscapes.n_features) as n_sizes,
+        case
+            when landscapes.n_subsets <= 4000 then 4000
+            else least(1000, 4000 // n_sizes, landscapes.n_best_kept)
+        end as per_size,
+        hash(landscapes.feature_names, landscapes.kept, n_sizes) as layout
     from chosen
     inner join landscapes on chosen.landscape_id = landscapes.landscape_id
 ),
@@ -29,7 +32,7 @@ sizes as (
         subsets.landscape_id,
         subsets.size,
         list_slice(
-            min({ 'loss': -subsets.fitness, 'rank': subsets.mask }, 1000), 1, spaces.per_size
+            min({ 'loss': -subsets.fitness, 'rank': subsets.rank }, 4000), 1, spaces.per_size
         ) as best
     from subsets
     inner join spaces on subsets.landscape_id = spaces.landscape_id and not spaces.is_whole
@@ -38,10 +41,12 @@ sizes as (
 
 leaders as (
     select
-        landscape_id,
-        size,
-        unnest(best, recursive := true)
+        sizes.landscape_id,
+        sizes.size,
+        leader.loss,
+        leader.rank
     from sizes
+    cross join unnest(sizes.best) as listed (leader)
 ),
 
 parts as (

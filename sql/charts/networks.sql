@@ -102,7 +102,8 @@ nodes as materialized (
     select *
     from ranked_nodes
     qualify row_number() over (
-        partition by network_id order by is_global and size_rank <= ceil($2 / 5) desc, size desc, id asc
+        partition by network_id
+        order by is_global and size_rank <= ceil($2 / 5) desc, size desc, id asc
     ) <= $2
 ),
 

@@ -1,17 +1,29 @@
--- Held-out results of each selection.
+-- Held-out results of each selection. One of format 1 may have kept only its accuracy.
+with folds as (
+    select
+        selection_id,
+        stddev_samp(all_features_score) as all_features_score_sd
+    from stored_selection_folds
+    where fold is not null
+    group by selection_id
+)
+
 select
     chosen.variant,
     chosen.protocol,
+    coalesce(chosen.decisions, []) as decisions,
     datasets.task,
-    summary.*,
-    'accuracy' as scoring,
-    summary.accuracy as score,
-    summary.accuracy_sd as score_sd,
-    summary.baseline_accuracy as baseline_score,
-    summary.baseline_accuracy_sd as baseline_score_sd,
+    summary.* replace (
+        case when summary.score is null then 'accuracy' else summary.scoring end as scoring,
+        coalesce(summary.score, summary.accuracy) as score,
+        coalesce(summary.score_sd, summary.accuracy_sd) as score_sd,
+        coalesce(summary.all_features_score, summary.baseline_accuracy) as all_features_score
+    ),
+    coalesce(folds.all_features_score_sd, summary.baseline_accuracy_sd) as all_features_score_sd,
     stability.stability
 from chosen_selections as chosen
 inner join datasets on chosen.dataset = datasets.dataset
 inner join selection_summary as summary on chosen.selection_id = summary.selection_id
+left join folds on chosen.selection_id = folds.selection_id
 left join selection_stability as stability on chosen.selection_id = stability.selection_id
 order by min(chosen.selection_id) over (partition by chosen.dataset), chosen.variant;

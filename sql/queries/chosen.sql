@@ -1,11 +1,12 @@
--- The landscapes that the queries in sql/charts/ draw: those of the ids $1 that have been
--- measured, in that order. Scores of different kinds get panels of their own.
+-- The landscapes that the queries in sql/charts/ draw: those of the ids $1 that are analyzed,
+-- or bounded and finished, in that order. Different scores get panels of their own.
 create temporary table chosen as
 select
     landscape_id,
     dataset,
     model,
     scoring,
+    max_features is not null as is_bounded,
     dataset || ' / ' || model as title,
     dataset || case
         when count(distinct scoring) over (partition by dataset) > 1 then ' (' || scoring || ')'
@@ -15,4 +16,7 @@ select
 from landscapes
 where
     list_contains($1::integer[], landscape_id)
-    and landscape_id in (select best_by_size.landscape_id from best_by_size);
+    and (
+        landscape_id in (select stored_measures.landscape_id from stored_measures)
+        or (finished and max_features is not null)
+    );

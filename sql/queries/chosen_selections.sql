@@ -7,6 +7,7 @@ select
     method,
     objective,
     protocol,
+    decisions,
     concat_ws(
         ', ',
         method,
