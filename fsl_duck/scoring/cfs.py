@@ -56,11 +56,3 @@ def _sum_over(weights: np.ndarray, masks: np.ndarray) -> np.ndarray:
             sums = np.concatenate([sums, sums + weight])
         total += sums[(masks >> start) & (sums.size - 1)]
     return total
-
-
-def __getattr__(name: str) -> object:
-    if name == "CfsObjective":
-        import importlib
-
-        return importlib.import_module("fsl_duck.search.merit").CfsObjective
-    raise AttributeError(name)

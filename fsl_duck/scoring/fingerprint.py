@@ -4,6 +4,7 @@ Installed libraries count by name and version. Line numbers, comments, docstring
 not count, so the same object has the same hash in another process.
 """
 
+import copyreg
 import dis
 import hashlib
 import inspect
@@ -13,7 +14,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
@@ -90,7 +98,7 @@ class _Reader:
     def _read_new(self, thing: Any, at: Place) -> Any:
         if type(thing) is list:
             return self._items(thing, at)
-        if type(thing) is dict:
+        if type(thing) in (dict, MappingProxyType):
             return self._items(thing.items(), at)
         if isinstance(thing, np.generic) or type(thing) is np.ndarray:
             return self._array(np.asarray(thing), at)
@@ -135,13 +143,12 @@ class _Reader:
         defaults = self._items([function.__defaults__, function.__kwdefaults__], at)
         if _is_library_file(code.co_filename):
             return [Path(code.co_filename).name, code.co_qualname, defaults]
-        names = set(_names_in(code))
-        read = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
-        self._visit_all(at, read.items())
-        imported = [sys.modules[name] for name in sorted(names & sys.modules.keys())]
-        self._modules(
-            [*(value for _, value in [*sorted(read.items()), *cells]), *imported], names, at
-        )
+        found = _names_in(code, "LOAD_GLOBAL", "LOAD_NAME") & function.__globals__.keys()
+        read = [(name, function.__globals__[name]) for name in sorted(found)]
+        self._visit_all(at, read)
+        imported = sorted(_names_in(code, "IMPORT_NAME") & sys.modules.keys())
+        reached = [value for _, value in read + cells] + [sys.modules[name] for name in imported]
+        self._modules(reached, _names_in(code, "LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"), at)
         return [self._read(code, (*at, "code")), defaults]
 
     def _modules(self, things: list[Any], names: set[str], at: Place) -> None:
@@ -164,10 +171,11 @@ class _Reader:
             return self._read(thing.__wrapped__, at)
         kind = self._read(type(thing), (*at, "class"))
         try:
-            reduced = thing.__reduce_ex__(4)
+            reduce = copyreg.dispatch_table.get(type(thing))
+            reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
         except Exception:
             # A lock, an open file or a connection: only its use can tell.
-            return kind
+            return [kind, str(getattr(thing, "__name__", ""))]
         if isinstance(reduced, str):
             return [kind, reduced]
         _, arguments, state, *items = (*reduced, None)
@@ -195,11 +203,11 @@ def _lasting_state(thing: Any, state: dict[Any, Any]) -> Iterator[tuple[str, Any
             yield str(name), value
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+def _names_in(code: CodeType, *operations: str) -> set[str]:
+    """Return the names that some operations take, in the code and in the functions within it."""
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in operations}
+    within = (each for each in code.co_consts if isinstance(each, CodeType))
+    return names.union(*(_names_in(each, *operations) for each in within))
 
 
 def _library_name(thing: Any) -> str | None:
@@ -209,7 +217,7 @@ def _library_name(thing: Any) -> str | None:
     elif isinstance(thing, type | FunctionType | BuiltinFunctionType):
         found = sys.modules.get(getattr(thing, "__module__", None) or "")
         name = thing.__qualname__
-        is_there = isinstance(thing, type) or getattr(found, name, None) is thing
+        is_there = getattr(found, name, None) is thing or _is_written_in_c(thing)
         if found is None or not is_there:
             return None
         module = found
@@ -225,6 +233,10 @@ def _library_name(thing: Any) -> str | None:
     )
     is_checked = package in _CHECKED_LIBRARIES or package in sys.stdlib_module_names
     return f"{path}.{name} {'' if is_checked else getattr(sys.modules[package], '__version__', '')}"
+
+
+def _is_written_in_c(thing: Any) -> bool:
+    return isinstance(thing, type) and not {"__module__", "__dict__"} & vars(thing).keys()
 
 
 @cache

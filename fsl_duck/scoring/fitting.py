@@ -18,6 +18,7 @@ from fsl_duck.metrics import Grader, Metric, Need, metric_named
 from fsl_duck.scoring.folds import Split
 from fsl_duck.scoring.isolation import isolated
 from fsl_duck.scoring.learner import Learner
+from fsl_duck.scoring.preparation import as_array
 from fsl_duck.scoring.scores import CRITERIA, sklearn_scorer
 
 
@@ -76,7 +77,7 @@ class Fitter:
         columns = switched_on(bits, mask)
         sides = [frame.take(columns, axis=1) for frame in frames]
         if self.learner.preparation.as_array:
-            return [np.array(side.to_numpy(), order="C") for side in sides]
+            return list(map(as_array, sides))
         return sides
 
     def scores(

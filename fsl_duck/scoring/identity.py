@@ -43,13 +43,14 @@ def identify(scorer: Scorer) -> Identity:
     layout_digest = digest_of(layout.features, layout.bits.tolist())
     scoring = scorer.scoring if isinstance(scorer.scoring, str) else "custom"
     settings = _settings(scorer, learner) if learner else {"estimator": CFS, "scoring": scoring}
+    record = protocol_record(scorer.table, protocol, learner, settings.get("code"))
     return Identity(
         digest_of(scorer.table.digest, layout_digest, folds_digest, settings),
-        CFS if learner is None else _label(scorer, learner, scoring),
+        CFS if learner is None else _label(scorer, learner, scoring, record["params"]),
         list(layout.features),
         list(dict.fromkeys(protocol.keep)),
         scoring,
-        json.dumps(protocol_record(scorer.table, protocol, learner, settings.get("code"))),
+        json.dumps(record),
         layout_digest,
         folds_digest,
     )
@@ -130,13 +131,12 @@ def _format1_settings(scorer: Scorer, learner: Learner) -> dict[str, Any] | None
     return described | {"runs": scorer.n_runs, "scale": then.scale, "fill": bool(then.filled)}
 
 
-def _label(scorer: Scorer, learner: Learner, scoring: str) -> str:
+def _label(scorer: Scorer, learner: Learner, scoring: str, shown: dict[str, Any]) -> str:
     """Name the model and what sets its protocol apart, without any class's label."""
     protocol, table, runs = scorer.protocol, scorer.table, scorer.n_runs
     words = [model_name(protocol.model)]
     for name, value in sorted(protocol.params.items()):
-        is_short = is_plain(value) and not isinstance(value, dict)
-        words.append(f"{name}={value if is_short else 'custom'}"[:40])
+        words.append(f"{name}={value if name in shown else 'custom'}"[:40])
     has_folds = scoring not in CRITERIA
     is_least_squares = table.classes is None and words[0] == "lr"
     traits = {

@@ -67,12 +67,26 @@ class Preparation:
         return pd.DataFrame(columns, index=range(len(values))), np.array(sources, dtype=int)
 
 
+def as_array(frame: pd.DataFrame) -> np.ndarray:
+    """Return a row-major copy, of floats where numbers of several kinds would make it objects."""
+    array = frame.to_numpy()
+    if array.dtype == object and all(map(holds_numbers, frame.dtypes)):
+        array = np.where(frame.isna(), np.nan, array).astype(float)
+    return np.array(array, order="C")
+
+
 def nominal_names(table: Table) -> frozenset[str]:
     return frozenset(n for n, levels in zip(table.names, table.levels, strict=True) if levels)
 
 
 def incomplete_names(table: Table) -> frozenset[str]:
     return frozenset(table.names[i] for i in np.flatnonzero(np.isnan(table.values).any(axis=0)))
+
+
+def holds_numbers(dtype: Any) -> bool:
+    """Say whether a frame's dtype is of numbers or booleans, as categories or not."""
+    values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    return values is not None and values.kind in "biuf"
 
 
 def usable_dtypes(table: Table, dtypes: Mapping[str, Any]) -> dict[str, Any]:

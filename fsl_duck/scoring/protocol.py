@@ -14,7 +14,6 @@ from fsl_duck.scoring.folds import Split as Split
 from fsl_duck.scoring.folds import make_splits, names_rows
 
 DEFAULT_FOLDS = 5
-MAX_FEATURES = 24
 ENGINES = ("auto", "sklearn")
 RULES = 2
 

@@ -6,6 +6,8 @@ A record is data: nothing that it names is ever imported. It holds no label, row
 import json
 from typing import Any
 
+import numpy as np
+
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.description import describe
@@ -16,6 +18,7 @@ from fsl_duck.scoring.models import CFS, is_built_in
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scores import ONE_SIDED, depends_on_positive
 
+_LONGEST_SETTING = 4
 _AS_GIVEN = ("model", "params", "runs", "seed", "scale", "scoring", "keep", "bundles")
 
 
@@ -56,17 +59,18 @@ def protocol_record(
 def _by_position(class_weight: Any, table: Table) -> list[tuple[int | None, float]] | None:
     if not isinstance(class_weight, dict):
         return None
-    pairs = [(class_position(key, table.classes), float(w)) for key, w in class_weight.items()]
+    pairs = [(class_position(key, table.classes), describe(w)) for key, w in class_weight.items()]
     return None if any(position is None for position, _ in pairs) else pairs
 
 
 def _is_harmless(value: Any, table: Table, is_ours: bool) -> bool:
     """Say whether a parameter is a setting. One of the user's own model might hold their data."""
     if isinstance(value, list | tuple):
-        return is_ours and all(_is_harmless(item, table, is_ours) for item in value)
+        is_setting = is_ours or len(value) <= _LONGEST_SETTING
+        return is_setting and all(_is_harmless(item, table, is_ours) for item in value)
     if isinstance(value, str):
         return is_ours or all(value not in (each or ()) for each in (table.classes, *table.levels))
-    return value is None or isinstance(value, int | float)
+    return value is None or isinstance(value, int | float | np.number)
 
 
 def stored_protocol(

@@ -194,14 +194,6 @@ def _check_filter(table: Table, given: Protocol) -> None:
         )
 
 
-class MeritScorer(Scorer):
-    pass
-
-
-def make_scorer(table: Table, protocol: Protocol) -> Scorer:
-    return (MeritScorer if is_cfs(protocol.model) else Scorer)(table, protocol)
-
-
 def held_out(
     table: Table,
     protocol: Protocol,

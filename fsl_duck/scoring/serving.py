@@ -12,6 +12,7 @@ from fsl_duck.scoring.building import KD_TREE_COLUMNS, computes_in_float32, has_
 from fsl_duck.scoring.fitting import Fitter
 from fsl_duck.scoring.isolation import isolated
 from fsl_duck.scoring.models import names_categories
+from fsl_duck.scoring.preparation import as_array, holds_numbers
 from fsl_duck.scoring.weights import wants_weights
 from fsl_duck.subsets import Subsets
 
@@ -148,12 +149,14 @@ def _numeric_fold(fitter: Fitter, model: Any) -> Fold:
     if fitter.learner.preparation.is_all_numbers(fitter.table):
         return fitter.fold
     frames, bits = fitter.frames
-    if any(dtype.kind not in "biuf" for dtype in frames[0].dtypes):
+    dtypes = list(frames[0].dtypes)
+    splits_on_levels = hasattr(model, "categorical_features") and "category" in map(str, dtypes)
+    if splits_on_levels or not all(map(holds_numbers, dtypes)):
         raise Uncovered(
             f"{type(model).__name__} takes the nominal columns as they are, which no engine does. "
             "One-hot code them first, or use a built-in model."
         )
-    x_train, x_test = (np.ascontiguousarray(x.to_numpy(float, na_value=np.nan)) for x in frames)
+    x_train, x_test = (as_array(x).astype(float) for x in frames)
     return fitter.fold._replace(x_train=x_train, x_test=x_test, column_bits=bits)
 
 

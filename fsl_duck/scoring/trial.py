@@ -14,7 +14,7 @@ from fsl_duck.scoring import pipelines
 from fsl_duck.scoring.fitting import Fitter
 from fsl_duck.scoring.isolation import isolated
 from fsl_duck.scoring.learner import Learner
-from fsl_duck.scoring.preparation import Preparation, incomplete_names, nominal_names
+from fsl_duck.scoring.preparation import Preparation, holds_numbers, incomplete_names, nominal_names
 
 _ROWS, _ROWS_A_CLASS = 300, 20
 # A wider table is tried on this many plain columns, and as many of each other kind.
@@ -107,18 +107,18 @@ def _candidates(table: Table, raw: Learner) -> Iterator[Learner]:
 def _preparations(table: Table, raw: Preparation) -> Iterator[Preparation]:
     nominal, incomplete = nominal_names(table), incomplete_names(table)
     fills = dict.fromkeys([frozenset(), incomplete - nominal, incomplete & nominal, incomplete])
-    others = {name: dtype for name, dtype in raw.dtypes.items() if name not in nominal}
-    as_text = others | dict.fromkeys(nominal, np.dtype(object))
+    text = frozenset(name for name in nominal if not holds_numbers(raw.dtypes.get(name)))
+    others = {name: dtype for name, dtype in raw.dtypes.items() if name not in text}
+    as_text = others | dict.fromkeys(text, np.dtype(object))
     # An encoder must not be bypassed, so every form of the levels comes before one-hot coding.
     forms = [raw]
-    if nominal and not raw.as_array:
+    if text and not raw.as_array:
         forms += [replace(raw, dtypes=d) for d in (others, as_text) if d != raw.dtypes]
-    if nominal:
-        forms.append(replace(raw, one_hot=nominal))
+    forms += [replace(raw, one_hot=names) for names in dict.fromkeys([text, nominal]) if names]
     for form in forms:
         for filled in fills:
             yield replace(form, filled=filled)
-            if not form.as_array and form.is_all_numbers(table):
+            if not form.as_array and text <= form.one_hot:
                 yield replace(form, filled=filled, as_array=True)
 
 
