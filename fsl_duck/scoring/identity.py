@@ -18,7 +18,6 @@ from fsl_duck.scoring.learner import Learner
 from fsl_duck.scoring.models import CFS, DEFAULT_RUNS, is_built_in, model_name, parts
 from fsl_duck.scoring.protocol import DEFAULT_FOLDS
 from fsl_duck.scoring.record import protocol_record
-from fsl_duck.scoring.record import stored_protocol as stored_protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.scoring.scores import CRITERIA, depends_on_positive
 
