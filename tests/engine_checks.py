@@ -40,9 +40,7 @@ def weighted(fold, seed=0):
 
 
 def engine_of(estimator, fold, scoring="accuracy", seeds=(0,), positive=1):
-    return prepare(
-        estimator, fold, metric_named(scoring, positive, every=True), np.array(seeds, np.int64)
-    )
+    return prepare(estimator, fold, metric_named(scoring, positive), np.array(seeds, np.int64))
 
 
 def sklearn_score(model, x, y, scoring, weights=None, positive=1):

@@ -8,12 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer_names
 from sklearn.utils.extmath import softmax
 
-from fsl_duck.metrics import NAMES, Need, count_labels
-from fsl_duck.metrics import metric_named as named
-
-
-def metric_named(name, positive=1):
-    return named(name, positive, every=True)
+from fsl_duck.metrics import NAMES, Need, count_labels, metric_named
 
 
 def names_that_need(*needs):

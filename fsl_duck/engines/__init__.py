@@ -10,13 +10,7 @@ from typing import Any
 import numpy as np
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.engines.adapter import Adapter
-from fsl_duck.engines.adapter import Tallies as Tallies
-from fsl_duck.engines.adapter import count_predictions as count_predictions
-from fsl_duck.engines.adapter import only_changes as only_changes
 from fsl_duck.engines.base import Engine, Scores, Uncovered, broken, compiling
-from fsl_duck.metrics import HITS as HITS
-from fsl_duck.metrics import PREDICTED as PREDICTED
 from fsl_duck.metrics import Metric, Need
 
 __all__ = ["Engine", "Scores", "Uncovered", "has_engine", "prepare"]
@@ -56,6 +50,8 @@ def prepare(estimator: Any, fold: Fold, metric: Metric | None, seeds: np.ndarray
     if metric is None:
         examples = "accuracy or roc_auc" if fold.n_classes else "r2 or neg_mean_absolute_error"
         raise Uncovered(f"No engine computes this score. They serve names such as {examples}.")
+    if metric.need is Need.COUNTS and fold.w_test is not None:
+        metric = metric._replace(need=Need.LABELS)
     name = _MODULES[model]
     if name == "lr" and metric.need is Need.LIKELIHOOD:
         name = "logistic"
@@ -63,14 +59,5 @@ def prepare(estimator: Any, fold: Fold, metric: Metric | None, seeds: np.ndarray
         module = importlib.import_module(f"{__name__}.{name}")
     except Exception as error:
         raise broken(model, "imported", error) from error
-    if not hasattr(module, "ENGINE"):
-        return Adapter(module, estimator, fold, metric, seeds)
     with compiling(model):
         return module.ENGINE(estimator, fold, metric, seeds)
-
-
-def engine_for(estimator: Any, fold: Fold) -> Any:
-    if not has_engine(estimator):
-        return None
-    module = importlib.import_module(f"{__name__}.{_MODULES[type(estimator).__name__]}")
-    return module if module.covers(estimator, fold) else None

@@ -46,6 +46,7 @@ class Engine:
 
     name: str
     needs: frozenset[Need] = CLASSES
+    # Whether it fits weighted rows. Weights of the test rows alone are the grader's business.
     takes_weights = False
     takes_missing = False
     # How many subsets a call should bring, for them to share their work.
@@ -67,11 +68,10 @@ class Engine:
                 f"{engine} does not give {metric.need.value}, which {metric.name} needs. "
                 f"It serves scores such as {plain}."
             )
-        if fold.w_train is not None or fold.w_test is not None:
-            if not self.takes_weights:
-                raise Uncovered(f"{engine} does not weigh rows. It serves runs without --weights.")
-            if not metric.takes_weights:
-                raise Uncovered(f"No engine weighs {metric.name}. Leave out --weights.")
+        if fold.w_train is not None and not self.takes_weights:
+            raise Uncovered(f"{engine} does not weigh rows. It serves runs without --weights.")
+        if fold.w_test is not None and not metric.takes_weights:
+            raise Uncovered(f"No engine weighs {metric.name}. Leave out --weights.")
         sides = fold.x_train, fold.x_test
         if not self.takes_missing and any(np.isnan(x).any() for x in sides):
             raise Uncovered(

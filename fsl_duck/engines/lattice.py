@@ -69,19 +69,3 @@ def total_over_columns(
 def count_columns(fold: Fold, masks: np.ndarray) -> np.ndarray:
     """Return the number of columns that each mask selects."""
     return total_over_columns(masks, fold.column_bits, np.ones(fold.column_bits.size))
-
-
-def narrowed(fold: Fold, masks: np.ndarray) -> Fold:
-    """Return a copy of the fold without the columns that none of the masks selects.
-
-    A copy is never read-only, which would make numba compile every kernel a second time.
-    """
-    columns = fold.columns(np.bitwise_or.reduce(masks))
-    return Fold(
-        fold.x_train.take(columns, axis=1),
-        fold.y_train.copy(),
-        fold.x_test.take(columns, axis=1),
-        fold.y_test.copy(),
-        fold.column_bits[columns].astype(np.int64),
-        fold.n_classes,
-    )

@@ -69,12 +69,8 @@ class Metric(NamedTuple):
         return grader
 
 
-def metric_named(scoring: object, positive: int = 1, every: bool = False) -> Metric | None:
+def metric_named(scoring: object, positive: int = 1) -> Metric | None:
     """Return the metric of a scorer's name, or None for any other scorer."""
-    if not isinstance(scoring, str) or scoring not in (_FAMILIES if every else counts.FORMULAS):
+    if not isinstance(scoring, str) or scoring not in _FAMILIES:
         return None
     return Metric(scoring, _FAMILIES[scoring][0], positive)
-
-
-def score_counts(metric: Metric, counts: np.ndarray, y_test: np.ndarray) -> np.ndarray:
-    return metric.grader(y_test, y_test, counts.shape[-1]).counts(counts)

@@ -137,6 +137,8 @@ class CountGrader(LabelGrader):
             self.defined &= bool(several)
 
     def counts(self, counts: np.ndarray) -> np.ndarray:
+        if self.truth.weights is not None:
+            return np.full(counts.shape[:-2], np.nan)
         return self._proven(self._score(counts, lambda: counts[..., PREDICTED, :] + self._actual))
 
     def counts_of_two(self, hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:

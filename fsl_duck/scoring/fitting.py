@@ -51,7 +51,7 @@ class Fitter:
     @cached_property
     def metric(self) -> Metric | None:
         positive = self.learner.positive
-        return metric_named(self.learner.scoring, 1 if positive is None else positive, every=True)
+        return metric_named(self.learner.scoring, 1 if positive is None else positive)
 
     @cached_property
     def fold(self) -> Fold:

@@ -26,16 +26,27 @@ _MOST_TRIALS, _MOST_EVALUATIONS = 50, 15000
 
 
 class Settings(NamedTuple):
-    """The weight of the L2 penalty against the mean loss, and when to stop."""
+    """The weight of the L2 penalty against the mean loss, when to stop, and the rows' weights.
+
+    From version 1.10 on, scikit-learn `centers` the intercepts of more than two classes.
+    """
 
     penalty: float
     tolerance: float
     max_iter: int
+    weights: np.ndarray
+    centers: bool
 
 
 @kernel
-def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: np.ndarray) -> None:
+def _binary_terms(
+    scores: np.ndarray,
+    intercept: float,
+    rows: tuple[np.ndarray, np.ndarray, float],
+    losses: np.ndarray,
+) -> None:
     """Write each row's loss, and replace its score by its share of the gradient."""
+    y, weights, total = rows
     for row in range(y.size):
         score, label = scores[row] + intercept, float(y[row])
         # The form of the formula changes with the score, so that nothing overflows.
@@ -47,7 +58,8 @@ def _binary_terms(scores: np.ndarray, intercept: float, y: np.ndarray, losses: n
             odds = math.exp(-score)
             losses[row] = (odds if score > 18 else math.log1p(odds)) + (1 - label) * score
             miss = -odds if label else 1.0
-        scores[row] = miss / (1 + odds) / y.size
+        losses[row] *= weights[row]
+        scores[row] = miss / (1 + odds) * weights[row] / total
 
 
 @inlined
@@ -74,14 +86,14 @@ def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.nda
 def _multinomial_terms(
     scores: np.ndarray,
     intercepts: np.ndarray,
-    y: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, float],
     losses: np.ndarray,
     sums: np.ndarray,
     room: tuple[np.ndarray, np.ndarray, float, np.ndarray],
 ) -> None:
     """Do as `_binary_terms` does for many classes, and write the intercepts' gradient to `sums`."""
     tile, margins, doubt, unsure = room
-    n_rows, n_classes = scores.shape
+    (y, weights, total), (n_rows, n_classes) = rows, scores.shape
     for label in range(n_classes):
         sums[label] = 0.0
     for start in range(0, n_rows, _TILE):
@@ -95,9 +107,11 @@ def _multinomial_terms(
         _softmax(tile, margins, doubt, unsure)
         for row in range(len(block)):
             block_losses[row] = math.log(margins[1, row]) + margins[0, row] - block_losses[row]
+            block_losses[row] *= weights[start + row]
+            margins[0, row] = weights[start + row]
             tile[block_y[row], row] -= 1
         for at in range(0, tile.size, WIDTH):
-            store(tile, at, load(tile, at) / float(n_rows))
+            store(tile, at, load(tile, at) * load(margins, at % _TILE) / total)
         for label in range(n_classes):
             summed = sums[label]
             for row in range(len(block)):
@@ -109,8 +123,9 @@ def _multinomial_terms(
 class _Objective:
     """The loss at `point`, which holds the weights column by column and then the intercepts."""
 
-    def __init__(self, x: np.ndarray, y: np.ndarray, n_classes: int, penalty: float) -> None:
-        self.x, self.y, self.penalty = x, y, penalty
+    def __init__(self, x: np.ndarray, y: np.ndarray, n_classes: int, settings: Settings) -> None:
+        self.x, self.penalty, self.total = x, settings.penalty, float(settings.weights.sum())
+        self.rows = y, settings.weights, self.total
         self.binary = n_classes == 2
         outputs = () if self.binary else (n_classes,)
         self.table = np.zeros((x.shape[1] + 1, *outputs))
@@ -126,22 +141,22 @@ class _Objective:
         """Return the loss, and write `gradient`."""
         scores = np.matmul(self.x, self.weights, self.scores)
         if self.binary:
-            _binary_terms(scores, self.table[-1], self.y, self.losses)
+            _binary_terms(scores, self.table[-1], self.rows, self.losses)
             self.slopes[-1] = np.add.reduce(scores)
             fit = self.x.T @ scores
         else:
             _multinomial_terms(
-                scores, self.table[-1], self.y, self.losses, self.slopes[-1], self.room
+                scores, self.table[-1], self.rows, self.losses, self.slopes[-1], self.room
             )
             fit = (scores.T @ self.x).T
         np.add(fit, self.penalty * self.weights, self.weight_slopes)
         norm = self.flat_weights.dot(self.flat_weights)
-        return np.add.reduce(self.losses) / self.y.size + 0.5 * self.penalty * norm
+        return np.add.reduce(self.losses) / self.total + 0.5 * self.penalty * norm
 
 
-def opening_slopes(y: np.ndarray, n_classes: int) -> np.ndarray:
+def opening_slopes(y: np.ndarray, n_classes: int, settings: Settings) -> np.ndarray:
     """Return the intercepts' gradient where every fit starts, rounded as scikit-learn rounds it."""
-    objective = _Objective(np.zeros((y.size, 1)), y, n_classes, 0.0)
+    objective = _Objective(np.zeros((y.size, 1)), y, n_classes, settings)
     objective.evaluate()
     return np.atleast_1d(objective.slopes[-1])
 
@@ -155,7 +170,7 @@ def fit_exactly(
     """
     from scipy.optimize._lbfgsb import setulb
 
-    objective = _Objective(x, y, n_classes, settings.penalty)
+    objective = _Objective(x, y, n_classes, settings)
     size = objective.point.size
     bounds = np.zeros(size), np.zeros(size), np.zeros(size, np.int32)
     task, line_task, flags, integers = (np.zeros(count, np.int32) for count in (2, 2, 4, 44))
@@ -178,6 +193,8 @@ def fit_exactly(
         else:
             n_moves += request == _NEW_POINT
             if request != _NEW_POINT or n_moves == settings.max_iter:
+                if settings.centers and not objective.binary:
+                    objective.table[-1] -= objective.table[-1].mean()
                 return objective.table, n_moves == settings.max_iter
     return None, False
 
@@ -189,20 +206,25 @@ def exact_scores(x: np.ndarray, table: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def rounds_like_scikit_learn() -> bool:
-    """Say whether trial fits, scaled badly enough to magnify any rounding, match to the last bit.
+def centers_intercepts() -> bool | None:
+    """Find the `Settings.centers` with which trial fits match scikit-learn's to the last bit.
 
-    They would not if scipy's private routine or scikit-learn's arithmetic changed.
+    They are scaled badly enough to magnify any rounding. None means that neither does, as when
+    scipy's private routine or scikit-learn's arithmetic has changed.
     """
-    x = np.random.default_rng(0).normal(size=(150, 5)) * 4.0 ** np.arange(5)
-    for n_classes in (2, 3):
+    rng, left = np.random.default_rng(0), {False, True}
+    x = rng.normal(size=(151, 5)) * 4.0 ** np.arange(5)
+    for n_classes, weights in ((2, np.ones(len(x))), (3, np.ones(len(x))), (9, rng.random(len(x)))):
         y = np.argsort(np.argsort(x[:, 2] + x[:, 3])) * n_classes // len(x)
         with warnings.catch_warnings(action="ignore"):
-            expected = LogisticRegression(max_iter=30).fit(x, y).decision_function(x)
-        try:
-            table, _ = fit_exactly(x, y, n_classes, Settings(1 / len(x), 1e-4, 30))
-        except (ImportError, TypeError, ValueError):
-            return False
-        if table is None or not np.array_equal(exact_scores(x, table).squeeze(), expected):
-            return False
-    return True
+            expected = LogisticRegression(max_iter=30).fit(x, y, weights).decision_function(x)
+        for centers in sorted(left):
+            try:
+                table, _ = fit_exactly(
+                    x, y, n_classes, Settings(1 / weights.sum(), 1e-4, 30, weights, centers)
+                )
+            except (ImportError, TypeError, ValueError):
+                return None
+            if table is None or not np.array_equal(exact_scores(x, table).squeeze(), expected):
+                left.remove(centers)
+    return min(left, default=None)
