@@ -20,7 +20,7 @@ def export(
         Path, typer.Argument(help="A new warehouse, folder of tables, or .graphml file.")
     ],
     dataset: Dataset = None,
-    no_data: Annotated[bool, typer.Option("--no-data", help="Leave out the raw rows.")] = False,
+    no_data: Annotated[bool, typer.Option("--no-data", help="Leave out rows, labels and folds.")] = False,
     format: Annotated[
         str | None, typer.Option(help="Write a folder of tables.", metavar="parquet|csv")
     ] = None,
@@ -41,6 +41,9 @@ def export(
     if out.suffix.lower() == ".graphml":
         import networkx as nx
 
+        from fsl_duck.warehouse.copying import require_new
+
+        require_new(out, warehouse.path)
         graph = warehouse.network(dataset, model, network)
         with out.open("xb") as file:
             nx.write_graphml(graph, file)

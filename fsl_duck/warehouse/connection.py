@@ -42,12 +42,8 @@ def writing(
     mode: str = WRITABLE,
 ) -> Iterator[Connection]:
     """Open, create or upgrade a warehouse for one transaction, with others read-only beside it."""
-    # Opening to write would replay a log into the file, so see first whether it is ours.
-    if not has_content(path, wait):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    files.sweep(path.resolve().parent)
     with sandbox() as db:
-        db.attach(MAIN, path, mode, wait)
+        attach_for_writing(db, MAIN, path, mode, wait)
         old_files = {
             catalog: formats.attach_for_reading(db, catalog, other, wait)
             for catalog, other in (beside or {}).items()
@@ -59,6 +55,20 @@ def writing(
                 formats.show_as_current(db, catalog, old_file)
         with changing(db):
             yield db
+
+
+def attach_for_writing(
+    db: Connection, catalog: str, path: Path, mode: str = WRITABLE, wait: float | None = None
+) -> None:
+    if path.exists():
+        # Opening to write would replay a log into the file, so see first whether it is ours.
+        db.attach(catalog, path, READ_ONLY, wait)
+        formats.file_version(db, catalog, may_be_blank=True)
+        db.detach(catalog)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    files.sweep(path.resolve().parent)
+    db.attach(catalog, path, mode, wait)
 
 
 @contextmanager

@@ -7,8 +7,15 @@ from pathlib import Path
 from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.text import FORMULA_START
 from fsl_duck.warehouse import files, ownership, schema
-from fsl_duck.warehouse.connection import changing, has_content, reading, require_file, writing
+from fsl_duck.warehouse.connection import (
+    attach_for_writing,
+    changing,
+    reading,
+    require_file,
+    writing,
+)
 from fsl_duck.warehouse.datasets import require_dataset
+from fsl_duck.warehouse.redaction import Redactor
 from fsl_duck.warehouse.sandbox import (
     MAIN,
     READ_ONLY,
@@ -96,10 +103,15 @@ def _copy_datasets(
 ) -> None:
     """Copy fsl-duck's own tables and columns, as far as they belong to these datasets."""
     with writing(copy, beside={SOURCE: path}, mode=mode) as db:
-        columns = schema.columns_by_table(db, MAIN)
+        columns = schema.column_types(db, MAIN)
+        redactor = None if with_data else Redactor(db, SOURCE)
         for table in ownership.tables_by_rank():
             if with_data or table not in schema.RAW_TABLES:
-                rows = f"select {', '.join(columns[table])} from {SOURCE}.{table}"
+                shown = [
+                    redactor.expression(table, column, kind) if redactor else column
+                    for column, kind in columns[table].items()
+                ]
+                rows = f"select {', '.join(shown)} from {SOURCE}.{table}"
                 if table == "datasets":
                     wanted, values = "list_contains(?::varchar[], dataset)", [datasets]
                 else:
@@ -135,12 +147,12 @@ def rewrite_without(
 ) -> None:
     """Swap in a copy that lacks these datasets, and these landscapes by dataset and digest."""
     require_file(path)
-    has_content(path)
     real = path.resolve()
     with files.staging(real) as staged, sandbox() as db:
         draft = staged.with_name("copy.duckdb")
-        for catalog, file in ((SOURCE, real), (MAIN, draft), ("staged", staged)):
-            db.attach(catalog, file, WRITABLE)
+        attach_for_writing(db, SOURCE, path)
+        db.attach(MAIN, draft, WRITABLE)
+        db.attach("staged", staged, WRITABLE)
         db.seal()
         # The old file's log must be gone before the new file takes its name.
         db.rows(f"checkpoint {SOURCE}")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.warehouse import redaction
 from fsl_duck.warehouse.connection import Connection
 from fsl_duck.warehouse.schema import scripts
 
@@ -45,13 +46,27 @@ def check_name(db: Connection, dataset: Dataset) -> bool:
     if stored is None:
         return False
     if stored["digest"] != dataset.table.digest or (
-        dataset.selected_by and stored["selected_by"] != dataset.selected_by
+        dataset.selected_by and not _is_same_selection(stored["selected_by"], dataset.selected_by)
     ):
         raise FslDuckError(
             f"The warehouse has another dataset named {dataset.name!r}: the cells, columns or "
             "options differ. Give this one its own name with --name, or use another --db."
         )
     return True
+
+
+def same_datasets(db: Connection, digest: str, selected_by: str | None, name: str) -> list[str]:
+    """Return the names that this content is stored under, `name` first if it is one."""
+    query = "select dataset, selected_by from datasets where digest = ? order by dataset <> ?, 1"
+    found = db.rows(query, digest, name)
+    return [each for each, request in found if _is_same_selection(request, selected_by)]
+
+
+def _is_same_selection(one: str | None, other: str | None) -> bool:
+    """A copy without data holds a request without what it quoted of the data."""
+    if one is None or other is None:
+        return one == other
+    return one in (other, redaction.request(other)) or other == redaction.request(one)
 
 
 def store_dataset(db: Connection, dataset: Dataset) -> None:

@@ -119,6 +119,7 @@ def show_as_current(db: Connection, catalog: str, file: str) -> None:
 
     The migration runs here, on copies of the tables whose rows it reads or changes. Every other
     table becomes a view of the file's, so the cost does not grow with the number of subsets.
+    Comments would take most of the time, and are left out.
     """
     version = file_version(db, file)
     copied = _tables_with_changed_rows(version)
@@ -127,7 +128,7 @@ def show_as_current(db: Connection, catalog: str, file: str) -> None:
     for table in schema.table_names(version):
         rows = f"from {file}.main.{table} where {table in copied}"
         db.rows(f"create table {table} as {rows}")
-    db.raw.execute(schema.migration(version))
+    db.raw.execute(schema.code_of(schema.migration(version)))
     _stamp(db)
     for table, types in schema.column_types(db, catalog).items():
         if table in schema.table_names(version) and table not in copied:
@@ -137,7 +138,7 @@ def show_as_current(db: Connection, catalog: str, file: str) -> None:
             )
             rows = f"select {columns} from {file}.main.{table}"
             db.raw.execute(f"drop table {table}; create view {table} as {rows}")
-    db.raw.execute(schema.views_script())
+    db.raw.execute(schema.code_of(schema.views_script()))
     for name, (_, free) in _clashes(db, file, version).items():
         db.rows(f"create view {quoted(free)} as from {file}.main.{quoted(name)}")
     db.raw.commit()
@@ -146,6 +147,6 @@ def show_as_current(db: Connection, catalog: str, file: str) -> None:
 @cache
 def _tables_with_changed_rows(version: int) -> set[str]:
     """Return the tables that the migration does more to than widen a column or add an empty one."""
-    only_shape = r"alter table \w+ (?:alter column \w+ type|add column \w+) [\w\[\]]+;"
+    only_shape = r"alter table \w+ (?:alter column \w+ (?:type|drop not)|add column \w+) [\w\[\]]+;"
     code = re.sub(only_shape, "", schema.code_of(schema.migration(version)))
-    return {"warehouse_info", *re.findall(r"\w+", code)}
+    return {"warehouse_info", *re.findall(r"(?:table|update|into|from|join)\s+(\w+)", code)}

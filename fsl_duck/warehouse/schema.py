@@ -68,7 +68,7 @@ def view_sources() -> dict[str, set[str]]:
 
 def code_of(script: str) -> str:
     """Return a script without its remarks and its `comment on` statements."""
-    return re.sub(r"--.*|^comment on [^']*(?:'[^']*')+;", "", script, flags=re.M)
+    return re.sub(r"--.*|^comment on [^']*(?:'[^']*')+;|('[^']*')", r"\1", script, flags=re.M)
 
 
 @cache

@@ -11,7 +11,7 @@ import pandas as pd
 from fsl_duck.errors import FslDuckError
 from fsl_duck.landscape.ranking import mid_ranks, rank_correlation
 from fsl_duck.progress import announce_compiling, progress_bar
-from fsl_duck.warehouse import landscapes, measures
+from fsl_duck.warehouse import landscapes, ledger, measures
 from fsl_duck.warehouse.connection import reading, writing
 from fsl_duck.warehouse.landscapes import Landscape
 
@@ -38,7 +38,7 @@ def analyze(path: Path, chosen: Sequence[Landscape]) -> None:
 
 
 def _complete(found: Sequence[Landscape]) -> list[Landscape]:
-    return [each for each in found if getattr(each, "max_features", None) is None]
+    return [each for each in found if each.max_features is None]
 
 
 def analyze_landscape(path: Path, landscape: Landscape) -> None:
@@ -48,7 +48,7 @@ def analyze_landscape(path: Path, landscape: Landscape) -> None:
     stored = "Its scores are stored, and `fsl-duck best` lists the fittest."
     try:
         with reading(path, memory_limit=_SQL_MEMORY) as db:
-            fitness = landscapes.read_fitness(db, landscape)
+            fitness = ledger.read_fitness(db, landscape)
             sql_measures, tables, plateau = measures.live_measures(db, landscape)
         empty = fitness[1:].min() if landscape.empty_fitness is None else landscape.empty_fitness
         with announce_compiling("the hill climber"):
@@ -76,7 +76,7 @@ def _correlate(path: Path, dataset: str) -> None:
         @cache
         def ranks(place: int) -> np.ndarray:
             landscape = finished[place]
-            return mid_ranks(landscapes.read_fitness(db, landscape)[landscape.masks.start :])
+            return mid_ranks(ledger.read_fitness(db, landscape)[landscape.space.ranks.start :])
 
         # Ordered by digest, a pair is stored the same way round in every file.
         finished.sort(key=lambda each: each.digest)

@@ -36,7 +36,18 @@ select
     max(best) filter (where (coalesce(low, high) >> bit) & 1 = 1) as best_with,
     max(best) filter (where (coalesce(low, high) >> bit) & 1 = 0) as best_without
 from by_bit
-group by landscape_id, dataset, model, bit;
+group by landscape_id, dataset, model, bit
+union all
+select
+    landscapes.landscape_id,
+    landscapes.dataset,
+    landscapes.model,
+    bests.bit,
+    bests.best_with,
+    bests.best_without
+from stored_feature_bests as bests
+inner join landscapes on bests.landscape_id = landscapes.landscape_id
+where landscapes.finished;
 
 comment on view feature_bests is
 'One row per finished landscape, complete or bounded, and feature: the best with and without it.';
