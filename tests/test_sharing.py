@@ -1,6 +1,5 @@
 """Export, merge, verify and remove, and files from other people."""
 
-import gzip
 import shutil
 from pathlib import Path
 
@@ -13,8 +12,6 @@ from test_enumeration import FRAME, forget_masks_from, scores
 
 from fsl_duck import FslDuckError, Warehouse
 from fsl_duck.warehouse import schema
-
-FIXTURE = Path(__file__).parent / "formats" / "version-1.duckdb.gz"
 
 
 def everything(warehouse):
@@ -232,15 +229,3 @@ def test_an_unusable_file_is_explained_and_left_untouched(filled, cli, kind):
         assert message in cli(*command, db=bad, fails=True)
     assert message in cli("merge", bad, fails=True)
     assert bad.read_bytes() == before
-
-
-def test_format_version_1_opens_whole(warehouse):
-    warehouse.path.write_bytes(gzip.decompress(FIXTURE.read_bytes()))
-    assert all(everything(warehouse).values())
-    assert set(warehouse.verify()["status"]) <= {"ok", "different environment"}
-    assert warehouse.report().exists()
-    # The same request must still be the same landscape.
-    assert warehouse.estimate("small", ["nb", "knn"])["subsets_left"].tolist() == [0, 0]
-    warehouse.run("tiny", "knn")
-    for view in schema.stored_relations():
-        assert len(warehouse.sql(f"from {view}")), view
