@@ -8,10 +8,13 @@ order with the same `exp` and `log`.
 import functools
 import math
 import warnings
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import product
+from typing import Literal, NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.extmath import squared_norm
 
 from fsl_duck.engines.lr.exp import exponentiate, library_doubt
 from fsl_duck.engines.lr.replay import LEAST_PROGRESS, MEMORY
@@ -120,6 +123,13 @@ def _multinomial_terms(
             sums[label] = summed
 
 
+@functools.cache
+def norm_order() -> Literal["C", "F"]:
+    """Find the order in which scikit-learn sums the squares of weights by (column, class)."""
+    trials = np.random.default_rng(0).normal(size=(32, 7, 5))
+    return "C" if all(squared_norm(x.T) == x.ravel() @ x.ravel() for x in trials) else "F"
+
+
 class _Objective:
     """The loss at `point`, which holds the weights column by column and then the intercepts."""
 
@@ -132,7 +142,7 @@ class _Objective:
         self.slopes = np.zeros_like(self.table)
         self.point, self.gradient = self.table.reshape(-1), self.slopes.reshape(-1)
         self.weights, self.weight_slopes = self.table[:-1], self.slopes[:-1]
-        self.flat_weights = self.weights.reshape(-1)
+        self.norm_order = norm_order()
         self.scores, self.losses = np.empty((y.size, *outputs)), np.empty(y.size)
         unsure = np.empty(n_classes * _TILE, dtype=np.uint32)
         self.room = aligned((n_classes, _TILE)), np.empty((2, _TILE)), _DOUBT, unsure
@@ -150,7 +160,8 @@ class _Objective:
             )
             fit = (scores.T @ self.x).T
         np.add(fit, self.penalty * self.weights, self.weight_slopes)
-        norm = self.flat_weights.dot(self.flat_weights)
+        flat = self.weights.ravel(self.norm_order)
+        norm = flat.dot(flat)
         return np.add.reduce(self.losses) / self.total + 0.5 * self.penalty * norm
 
 
@@ -209,22 +220,33 @@ def exact_scores(x: np.ndarray, table: np.ndarray) -> np.ndarray:
 def centers_intercepts() -> bool | None:
     """Find the `Settings.centers` with which trial fits match scikit-learn's to the last bit.
 
-    They are scaled badly enough to magnify any rounding. None means that neither does, as when
-    scipy's private routine or scikit-learn's arithmetic has changed.
+    None means that neither does, as when scipy's private routine or scikit-learn's arithmetic has
+    changed.
     """
-    rng, left = np.random.default_rng(0), {False, True}
-    x = rng.normal(size=(151, 5)) * 4.0 ** np.arange(5)
-    for n_classes, weights in ((2, np.ones(len(x))), (3, np.ones(len(x))), (9, rng.random(len(x)))):
-        y = np.argsort(np.argsort(x[:, 2] + x[:, 3])) * n_classes // len(x)
+    left = {False, True}
+    for x, y, weights in _trials():
+        model = LogisticRegression(max_iter=8)
         with warnings.catch_warnings(action="ignore"):
-            expected = LogisticRegression(max_iter=30).fit(x, y, weights).decision_function(x)
+            expected = model.fit(x, y, weights).decision_function(x)
         for centers in sorted(left):
+            settings = Settings(1 / weights.sum(), 1e-4, 8, weights, centers)
             try:
-                table, _ = fit_exactly(
-                    x, y, n_classes, Settings(1 / weights.sum(), 1e-4, 30, weights, centers)
-                )
+                table, _ = fit_exactly(x, y, y.max() + 1, settings)
             except (ImportError, TypeError, ValueError):
                 return None
             if table is None or not np.array_equal(exact_scores(x, table).squeeze(), expected):
                 left.remove(centers)
     return min(left, default=None)
+
+
+def _trials() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield rows, labels and weights whose fits show every rounding.
+
+    Bad scaling reaches each form of the loss. The loss's last bit counts only where a line search
+    interpolates, and the penalty's only where it outweighs the rows: light rows bring both about.
+    """
+    rng = np.random.default_rng(0)
+    for n_classes, spread, light in product((2, 3, 9), (1.0, 4.0), (False, True)):
+        x = rng.normal(size=(151, 5)) * spread ** np.arange(5)
+        y = np.argsort(np.argsort(x[:, 2] + x[:, 3])) * n_classes // len(x)
+        yield x, y, rng.random(len(x)) / 1000 if light else np.ones(len(x))
