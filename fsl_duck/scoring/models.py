@@ -23,12 +23,17 @@ BUILT_IN = {
 }
 # What `all` stands for: the models of the landscape paper.
 PAPER_MODELS = ("knn", "svc", "lr", "dt", "rf", "nb")
+# The classifiers that only `paper` asks for, as its authors' tools behave.
+_OF_THE_PAPERS = {
+    "knn-paper": ("paper_knn", "PaperKNeighborsClassifier"),
+    "nb-weka": ("weka_bayes", "WekaNaiveBayes"),
+}
 # Runs averaged by default; any other model has one.
 DEFAULT_RUNS = {"dt": 10, "rf": 10}
 
 
 def is_built_in(model: Any) -> bool:
-    return isinstance(model, str) and (model in BUILT_IN or model == CFS)
+    return isinstance(model, str) and model in (*BUILT_IN, *_OF_THE_PAPERS, CFS)
 
 
 def is_cfs(model: Any) -> bool:
@@ -108,6 +113,9 @@ def open_seeds(estimator: Any) -> list[str]:
 
 
 def _built_in(name: str, regression: bool) -> Any:
+    if name in _OF_THE_PAPERS:
+        module, kind = _OF_THE_PAPERS[name]
+        return getattr(importlib.import_module(f"{__package__}.{module}"), kind)()
     if name not in BUILT_IN:
         raise unknown("model", name, [*BUILT_IN, CFS, "package.module:factory"])
     path = BUILT_IN[name][regression]
