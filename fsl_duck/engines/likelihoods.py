@@ -10,9 +10,14 @@ from fsl_duck.metrics import Metric, Need
 
 # R drops a column once the earlier ones leave less than this share of its length.
 ALIASED_IN_LM, ALIASED_IN_GLM = 1e-7, 1e-11
-# A logistic fit ends when a whole Newton step would gain less than this share of the log-likelihood.
-CONVERGED = 1e-11
-MOST_STEPS = 100
+# A logistic fit ends when a Newton step would gain less than this share of the log-likelihood.
+# Where classes separate by a thin margin, far more may remain than one step gains.
+CONVERGED = 1e-14
+# After this many steps, rounding is what slows them, and this share will do.
+MANY_STEPS, STALLED = 40, 3e-13
+# A step that loses less than this share has lost to rounding.
+ROUNDING = 1e-12
+MOST_STEPS = 200
 
 
 def criterion(
@@ -69,12 +74,15 @@ def _logistic_likelihood(
     """Maximize the multinomial log-likelihood by Newton's method, halving steps that lose.
 
     Where classes separate there is no maximum, and the likelihood approaches its upper bound.
+    That is 0 once every row is on its own side.
     """
     is_own = labels[:, None] == np.arange(labels.max() + 1)
     n_free, logits = labels.max(), np.zeros(is_own.shape)
     logs = log_softmax(logits, axis=1)
-    for _ in range(MOST_STEPS):
+    for n_steps in range(MOST_STEPS):
         likelihood, chances = float(weights @ logs[is_own]), np.exp(logs[:, 1:])
+        if (logs[is_own] > np.log(0.5) + ROUNDING).all():
+            return 0.0, True
         misses = np.where(is_own[:, 1:], -np.expm1(logs[:, 1:]), -chances)
         gradient = ((weights[:, None] * misses).T @ basis).ravel()
         curvatures = -chances[:, :, None] * chances[:, None]
@@ -87,12 +95,13 @@ def _logistic_likelihood(
         values, directions = np.linalg.eigh(hessian)
         floor = np.finfo(float).eps * values.max(initial=0)
         step = directions @ (gradient @ directions / values.clip(max(floor, 1e-300)))
-        if gradient @ step <= 2 * CONVERGED * max(1, -likelihood):
+        enough = CONVERGED if n_steps < MANY_STEPS else STALLED
+        if gradient @ step <= 2 * enough * max(1, -likelihood):
             return likelihood + float(gradient @ step) / 2, True
         change = np.insert(basis @ step.reshape(n_free, -1).T, 0, 0, axis=1)
         for _ in range(60):
             logs = log_softmax(logits + change, axis=1)
-            if weights @ logs[is_own] > likelihood:
+            if weights @ logs[is_own] >= likelihood - ROUNDING * max(1, -likelihood):
                 break
             change /= 2
         else:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fsl_duck.engines.base import Engine
-from fsl_duck.engines.gram.system import Fits
 from fsl_duck.engines.gram.solver import Solver
+from fsl_duck.engines.gram.system import Fits
 from fsl_duck.metrics import Need
 from fsl_duck.subsets import Subsets
 

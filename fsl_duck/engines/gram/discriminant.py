@@ -8,8 +8,8 @@ from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.base import CLASSES_AND_VALUES, Uncovered, is_between
 from fsl_duck.engines.gram.base import LARGEST_VALUE, GramEngine
 from fsl_duck.engines.gram.design import Columns, design_of
-from fsl_duck.engines.gram.system import Fits
 from fsl_duck.engines.gram.solver import Cutoff, Solver, Targets
+from fsl_duck.engines.gram.system import Fits
 from fsl_duck.metrics import Metric
 from fsl_duck.simd.compiling import allocating_kernel
 from fsl_duck.subsets import Subsets
@@ -77,10 +77,10 @@ class DiscriminantEngine(GramEngine):
 def keeps_every_direction(
     between: np.ndarray, ranks: np.ndarray, priors: np.ndarray, share: float
 ) -> np.ndarray:
-    """Say whether each subset's class means have no direction with less than `share` of the spread.
+    """Say whether each subset's class means lack any direction below `share` of the spread.
 
-    `between[subset]` holds their products in its lower triangle. Less that share of its trace on the
-    diagonal, it must yield a positive pivot for each direction that the means can span.
+    `between[subset]` holds their products in its lower triangle. Less that share of its trace on
+    the diagonal, it must yield a positive pivot for each direction that the means can span.
     """
     n_classes = priors.size
     whole, matrix = np.ones(len(between), np.bool_), np.empty((n_classes, n_classes))

@@ -86,7 +86,7 @@ def admit(
 
 @inlined
 def row_step(own: Cell, pivot: Cell, scale: Lanes) -> Cell:
-    """From a row's cell in the pivot's column, return its multiplier and what is left of the cell."""
+    """From a row's cell in the pivot's column, return its multiplier and the cell's remains."""
     factor = own[0] * scale
     return (
         factor,

@@ -10,9 +10,9 @@ from fsl_duck.engines.base import CLASSES, is_between
 from fsl_duck.engines.gram.base import LARGEST_VALUE, GramEngine
 from fsl_duck.engines.gram.centering import Centered, centered
 from fsl_duck.engines.gram.design import design_of
-from fsl_duck.engines.gram.system import ROUNDOFF, Fits
 from fsl_duck.engines.gram.singular import Truncation
 from fsl_duck.engines.gram.solver import Cutoff, Solver, Targets
+from fsl_duck.engines.gram.system import ROUNDOFF, Fits
 from fsl_duck.engines.likelihoods import ALIASED_IN_LM, gaussian_likelihood
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets, subsets_of

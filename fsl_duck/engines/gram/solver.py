@@ -35,7 +35,7 @@ _MOST_TABULATED = 2500
 
 
 class Targets(NamedTuple):
-    """What is fitted: `edges[column, target, 2]` and `corners[target, 3]`, as `Products` has them."""
+    """What is fitted. The fields are those of `Products`, `Rows` and `Bounds`."""
 
     edges: np.ndarray
     corners: np.ndarray
@@ -65,7 +65,7 @@ class _Plan(NamedTuple):
 
 
 class Solver:
-    """Fits subsets of a design. `test_shares` weigh its test rows, of which `n_rows` are predicted."""
+    """Fits subsets. `test_shares` weigh the design's test rows, and `n_rows` are predicted."""
 
     def __init__(
         self,

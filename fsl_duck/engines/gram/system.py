@@ -45,7 +45,9 @@ class Bounds(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """A prediction is the coefficients times `values[column, test row]`, padded to ROW_BLOCKs, plus
+    """What predictions are made from.
+
+    One is the coefficients times `values[column, test row]`, which is padded to ROW_BLOCKs, plus
     `intercepts[target]`, plus `shrinkage` times what is left of the target in TRAIN.
     """
 
@@ -57,7 +59,7 @@ class Rows(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays. A position is a row of the first state: a target, or a column in each lane."""
+    """Scratch arrays. A position is a row of the first state: a target, or a column a lane."""
 
     states: np.ndarray
     columns: np.ndarray

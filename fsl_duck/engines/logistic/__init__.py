@@ -31,7 +31,7 @@ class LogisticEngine(Engine):
     def __init__(self, estimator: Any, fold: Fold, metric: Metric, seeds: np.ndarray) -> None:
         super().__init__(estimator, fold, metric, seeds)
         self.only_changes("C", "solver", "tol", "max_iter", "random_state")
-        self.require(estimator.C == np.inf, "C", "no penalty, C=inf")
+        self.require(np.isposinf(estimator.C), "C", "no penalty, C=inf")
         self.require_two_classes()
         self.require_values_within(LARGEST_VALUE)
         counted = self.grader.truth.row_weights > 0
@@ -43,7 +43,7 @@ class LogisticEngine(Engine):
             _in_blocks(labels == np.arange(1, self._n_free + 1)[:, None]),
             _in_blocks(weights[None])[0],
             bool((weights == 1).all()),
-            float(np.log(2) * weights.min(initial=np.inf)),
+            float(0.99 * np.log(2) * weights.min(initial=np.inf)),
         )
 
         # The intercept is the first of the kept columns, which are the last feature.
@@ -70,6 +70,7 @@ class LogisticEngine(Engine):
         n_parameters = n_columns * n_free
         scratch = Scratch(
             basis=aligned((n_columns + 1, length)),
+            start=aligned((n_free, length)),
             change=aligned((n_free, length)),
             chances=aligned((n_free, length)),
             misses=aligned((n_free, length)),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.likelihoods import CONVERGED, MOST_STEPS
+from fsl_duck.engines.likelihoods import CONVERGED, MANY_STEPS, MOST_STEPS, ROUNDING, STALLED
 from fsl_duck.simd.compiling import Pointer, inlined, keep_apart, maybe_inlined, pointer, span
 from fsl_duck.simd.lanes import (
     WIDTH,
@@ -25,9 +25,10 @@ from fsl_duck.simd.powers import power_of_two
 
 # Rows come in whole blocks, wide enough for sums that do not wait for each other.
 BLOCK = 4 * WIDTH
-# Added to the curvature, relative to its trace, since separated rows leave directions with none.
-DAMPING = 2.0**-48
+# Added to the curvature, alone and times its trace, since separated rows leave it none.
+DAMPING = 2.0**-50
 
+_SHORT, _DOUBT = 0.01, 1e-11
 _LOG2_E = math.log2(math.e)
 _power_of_two = power_of_two(11)
 
@@ -46,6 +47,7 @@ class Scratch(NamedTuple):
     """Rows of values for the sample's rows, and the Hessian with the gradient as its last row."""
 
     basis: np.ndarray
+    start: np.ndarray
     change: np.ndarray
     chances: np.ndarray
     misses: np.ndarray
@@ -71,27 +73,28 @@ def multiply(target: Pointer, left: Pointer, right: Pointer, length: int) -> Non
 
 
 @inlined
-def add_multiple(target: Pointer, factor: float, source: Pointer, length: int) -> None:
+def add_multiple(target: Pointer, base: Pointer, factor: float, source: Pointer, length: int) -> None:
     for block in span(0, length // BLOCK):
         at = block * BLOCK
-        store(target, at, multiply_add(load(source, at, BLOCK), factor, load(target, at, BLOCK)))
+        store(target, at, multiply_add(load(source, at, BLOCK), factor, load(base, at, BLOCK)))
 
 
 @maybe_inlined
 def minimize(sample: Sample, scratch: Scratch, logits: Pointer, rank: int) -> float:
     """Move the logits within the basis to their least loss and return it, or NaN on failure.
 
-    A step's gain is as the quadratic model says, to within a share that is the largest change of a
-    logit. The fit ends once that doubt is negligible.
+    A short step gains what the quadratic model says, to within a share that is the largest change
+    of a logit. The fit may end once that doubt is negligible.
     """
     keep_apart()
     size, change = sample.labels.size, pointer(scratch.change, 0)
-    best, share = np.inf, 1.0
-    for _ in span(0, MOST_STEPS):
+    start, best, share, reach = pointer(scratch.start, 0), np.inf, 1.0, 0.0
+    for n_steps in span(0, MOST_STEPS):
         loss = _evaluate(sample, scratch, logits)
-        if not loss <= best + CONVERGED * max(1.0, best) / 8:
-            share /= 2
-            add_multiple(logits, -share, change, size)
+        if not loss <= best + ROUNDING * max(1.0, best):
+            # Where curvature has all but vanished, a step may be many powers of ten too long.
+            share /= max(2.0, np.sqrt(share * reach / 16))
+            add_multiple(logits, start, share, change, size)
             continue
         if loss < sample.separated:
             return 0.0
@@ -100,10 +103,13 @@ def minimize(sample: Sample, scratch: Scratch, logits: Pointer, rank: int) -> fl
         if not gain >= 0:
             break
         reach = _change_logits(scratch, rank)
-        if gain * min(1.0, reach) <= CONVERGED * max(1.0, loss):
+        unit, enough = max(1.0, loss), CONVERGED if n_steps < MANY_STEPS else STALLED
+        if gain <= enough * unit or (reach < _SHORT and gain * reach <= _DOUBT * unit):
             return loss - gain
         best, share = loss, 1.0
-        add_multiple(logits, 1.0, change, size)
+        for at in range(size):
+            start[at] = logits[at]
+        add_multiple(logits, start, 1.0, change, size)
     return np.nan
 
 
@@ -143,7 +149,7 @@ def _evaluate(sample: Sample, scratch: Scratch, logits: Pointer) -> float:
 
 @inlined
 def _sum_of_logs(sample: Sample, totals: Pointer) -> float:
-    """Without weights, one logarithm serves the product of many totals, each at most the classes."""
+    """Without weights, one logarithm serves the product of many totals, since each is small."""
     loss, length = 0.0, sample.weights.size
     if not sample.is_unweighted:
         for row in span(0, length):
@@ -189,7 +195,7 @@ def _solve(system: np.ndarray, size: int) -> float:
 
     This is the factorization L D L', with L below the diagonal and L D mirrored above it.
     """
-    floor = 0.0
+    floor = DAMPING
     for i in span(0, size):
         floor += DAMPING * system[i, i]
     system[size, size] = 0.0

@@ -25,7 +25,7 @@ class Features(NamedTuple):
 def maximize(
     members: np.ndarray, features: Features, sample: Sample, scratch: Scratch, logits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each subset's least loss, or NaN, and its rank. `logits` has a layer for each depth."""
+    """Return each subset's least loss, or NaN, and its rank. `logits` has a layer a depth."""
     losses, ranks = np.empty(len(members)), np.empty(len(members))
     path, rank_at, loss_at = (
         np.empty(len(logits), np.int64),
@@ -84,7 +84,7 @@ def _extend(features: Features, feature: int, sample: Sample, scratch: Scratch, 
         for _ in span(0, 2):
             for earlier in span(0, rank):
                 old = pointer(scratch.basis, earlier * length)
-                add_multiple(new, -dot(weighed, old, length), old, length)
+                add_multiple(new, new, -dot(weighed, old, length), old, length)
             multiply(weighed, weights, new, length)
             whole, left = left, dot(weighed, new, length)
             if left > 1e-4 * whole:
