@@ -33,7 +33,7 @@ def check_bits(estimator, fold):
     decisions = np.atleast_2d(model.decision_function(fold.x_test).T)
     sign = -1 if model.classes_.size == 2 else 1
     blocks, everything = blocks_of(fold), np.array([2**62 - 1])
-    fitting = fitter.Fitter(estimator, fold, blocks, build.installed_build())
+    fitting = fitter.Fitter(estimator, engine_of(estimator, fold).work)
     # The first fit fills the whole kernel matrix; a sparse one makes the next compute on demand.
     for exactly in (True, False):
         fits = fitting.fit_each(blocks, everything, ranks=True, exactly=exactly)
@@ -115,7 +115,7 @@ def test_a_rough_gamma_is_made_exact_for_a_decision_of_zero():
     x = one_hot(np.array([20, *range(20)]), 21)
     fold = fold_of(x, np.arange(21) % 2, n_tests=1)._replace(column_bits=np.zeros(21, int))
     blocks = blocks_of(fold)
-    fitting = fitter.Fitter(SVC(), fold, blocks, build.installed_build())
+    fitting = fitter.Fitter(SVC(), engine_of(SVC(), fold).work)
     assert not fitting.fit_each(blocks, np.array([1]), ranks=False, exactly=False).done[0]
     assert check_engine(SVC(), fold, [1]) == 1
 

@@ -1,6 +1,7 @@
 """The engine for `SVC` with an RBF kernel: libsvm's fit, bit for bit, in vector instructions."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from fsl_duck.engines.base import CLASSES, Engine, Uncovered, is_between
 from fsl_duck.engines.base import blocks as cached_runs
 from fsl_duck.engines.blocks import Blocks, blocks_in, blocks_of
 from fsl_duck.engines.svc.build import installed_build
-from fsl_duck.engines.svc.fitter import Fitter
+from fsl_duck.engines.svc.fitter import Fitter, workspace_of
+from fsl_duck.engines.svc.machine import Workspace
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets
 
@@ -26,7 +28,6 @@ class SupportVectorEngine(Engine):
         super().__init__(estimator, fold, metric, seeds)
         self._check()
         self.blocks = blocks_of(fold)
-        self.fitter: Fitter | None = None
 
     def _check(self) -> None:
         given = self.estimator
@@ -45,14 +46,18 @@ class SupportVectorEngine(Engine):
                 "Merge the rare classes, or use fewer rows."
             )
 
-    def score(self, subsets: Subsets) -> np.ndarray:
-        # Each worker finds the build for itself, and only where it is about to fit.
+    @cached_property
+    def work(self) -> Workspace:
+        """Made for the first fit, since finding the build needs the kernels compiled."""
         if (build := installed_build()) is None:
             raise Uncovered(
                 "This scikit-learn's libsvm rounds in a way that the engine for SVC does not know. "
                 "A wheel from scikit-learn's own releases should bring it back."
             )
-        fitter = self.fitter = self.fitter or Fitter(self.estimator, self.fold, self.blocks, build)
+        return workspace_of(self.estimator, self.fold, self.blocks.widths.size, build)
+
+    def score(self, subsets: Subsets) -> np.ndarray:
+        fitter = Fitter(self.estimator, self.work)
         scores, places = np.empty(len(subsets)), np.arange(len(subsets))
         cells = self.fold.y_test.size * self.grader.truth.seen.size
         for batch in subsets.batches():

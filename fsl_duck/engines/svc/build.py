@@ -8,11 +8,11 @@ from sklearn.svm import SVC
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.blocks import blocks_of
-from fsl_duck.engines.svc.fitter import Fitter
+from fsl_duck.engines.svc.fitter import Fitter, workspace_of
 from fsl_duck.engines.svc.machine import Build
 
 # x86-64, then aarch64 as GCC and as clang compile it, then other widths of clang's vector loop.
-BUILDS = (Build(False, 1), *(Build(True, group) for group in (2**30, 8, 4, 2, 16, 1)))
+BUILDS = (Build(False, 1), *(Build(True, group) for group in (2**30, 8, 4, 16)))
 
 # An uneven cost makes products round, and a high one takes the fit through shrinking.
 TRIAL = SVC(C=30.3)
@@ -28,7 +28,7 @@ def decisions_under(build: Build) -> np.ndarray:
     """Return our decision values for the trial."""
     fold = trial_fold()
     blocks = blocks_of(fold)
-    fitter = Fitter(TRIAL, fold, blocks, build)
+    fitter = Fitter(TRIAL, workspace_of(TRIAL, fold, blocks.widths.size, build))
     return fitter.fit_each(blocks, np.array([1]), ranks=True, exactly=True).values[0, 0]
 
 

@@ -24,9 +24,11 @@ _WIDE = 4
 class Fitter:
     """Fits subsets of one fold, one after another. `work.machine` holds the latest fit."""
 
-    def __init__(self, estimator: Any, fold: Fold, blocks: Blocks, build: Build) -> None:
+    def __init__(self, estimator: Any, work: Workspace) -> None:
+        # The pool can be large, so it goes with the fitter, and is not held for every fold at once.
+        size = min(work.train_order.size**2, CACHE_CELLS) + 2 * work.cache.reserved
+        self.work = work._replace(cache=work.cache._replace(pool=aligned(size, np.float32)))
         self.gamma = estimator.gamma
-        self.work = _workspace(estimator, fold, blocks.widths.size, build)
 
     def fit_each(self, blocks: Blocks, masks: np.ndarray, ranks: bool, exactly: bool) -> Fits:
         """Fit subsets and predict the test rows, with decision values if the score `ranks` them.
@@ -92,7 +94,7 @@ def _to_whole_lanes(rows: np.ndarray) -> np.ndarray:
     return rows.take(np.arange(padded(rows.size)), mode="clip")
 
 
-def _workspace(estimator: Any, fold: Fold, n_blocks: int, build: Build) -> Workspace:
+def workspace_of(estimator: Any, fold: Fold, n_blocks: int, build: Build) -> Workspace:
     classes, sizes = np.unique(fold.y_train, return_counts=True)
     members = [np.flatnonzero(fold.y_train == label) for label in classes]
     costs = np.full(sizes.size, float(estimator.C))
@@ -113,10 +115,10 @@ def _workspace(estimator: Any, fold: Fold, n_blocks: int, build: Build) -> Works
         build=build,
         chosen=np.zeros(n_blocks, dtype=np.int64),
         cache=Cache(
-            pool=aligned(min(n_rows**2, CACHE_CELLS) + 4 * longest, dtype=np.float32),
+            pool=np.empty(0, np.float32),
             found=np.zeros((n_rows, n_classes), dtype=np.int32),
             reserved=2 * longest,
-            used=np.zeros(1, dtype=np.int64),
+            free=np.zeros(2, dtype=np.int64),
             line=aligned(max(n_rows, BLOCK)),
             factors=np.zeros(n_blocks),
             offsets=np.zeros(n_blocks, dtype=np.int64),

@@ -59,7 +59,9 @@ class Cache(NamedTuple):
     """Kernel values in training, by row and class.
 
     The values of a row against class c begin at `pool[found[row, c]]`, or that index is 0.
-    The pool opens with `reserved` cells for the solver, and `used[0]` is its first free cell.
+    The pool opens with `reserved` cells for the solver, and is free from `free[0]` to `free[1]`.
+    Values within a class fill it from the front. Those between two classes serve one pair only,
+    so they go to the back, where the next pair finds memory that is still in the processor's cache.
     `line`, `factors` and `offsets` are room to compute one row in, and `cells` to spell out two.
     `needs_gamma[0]` is set when a rough gamma was not good enough.
     """
@@ -67,7 +69,7 @@ class Cache(NamedTuple):
     pool: np.ndarray
     found: np.ndarray
     reserved: int
-    used: np.ndarray
+    free: np.ndarray
     line: np.ndarray
     factors: np.ndarray
     offsets: np.ndarray
@@ -230,9 +232,14 @@ def _compute(kernel: Kernel, row: int, start: int, stop: int, first: int) -> Non
 def _remember(kernel: Kernel, row: int, label: int) -> None:
     keep_small()
     start, stop = kernel.starts[label], kernel.starts[label + 1]
-    _compute(kernel, row, start, stop, kernel.cache.used[0])
-    kernel.cache.found[row, label] = kernel.cache.used[0]
-    kernel.cache.used[0] += stop - start
+    free = kernel.cache.free
+    if start <= row < stop:
+        first = free[0]
+        free[0] += stop - start
+    else:
+        first = free[1] = free[1] - (stop - start)
+    _compute(kernel, row, start, stop, first)
+    kernel.cache.found[row, label] = first
 
 
 @maybe_inlined
@@ -249,7 +256,7 @@ def cache_everything(kernel: Kernel) -> None:
             transpose_tile(
                 kernel.cache.pool, corner + top * size + left, corner + left * size + top, size
             )
-    kernel.cache.used[0] += size * size
+    kernel.cache.free[0] += size * size
 
 
 @inlined
@@ -264,11 +271,17 @@ def values_against(kernel: Kernel, row: int, label: int) -> int:
 def forget(cache: Cache) -> None:
     keep_small()
     cache.found[:] = 0
-    cache.used[0] = cache.reserved
+    cache.free[0], cache.free[1] = cache.reserved, cache.pool.size
+
+
+@inlined
+def end_pair(cache: Cache) -> None:
+    """Give up the values between a pair's classes, which nothing will ask for again."""
+    cache.free[1] = cache.pool.size
 
 
 @inlined
 def make_room(kernel: Kernel) -> None:
     """Empty a cache that could not take two more rows, so that those two stay valid together."""
-    if kernel.cache.used[0] + kernel.cache.reserved > kernel.cache.pool.size:
+    if kernel.cache.free[0] + kernel.cache.reserved > kernel.cache.free[1]:
         forget(kernel.cache)

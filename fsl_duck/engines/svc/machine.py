@@ -12,6 +12,7 @@ from fsl_duck.engines.svc.kernel import (
     Kernel,
     Points,
     cache_everything,
+    end_pair,
     forget,
     lay_out,
     relative_error,
@@ -125,6 +126,7 @@ def _fit(kernel: Kernel, work: Workspace) -> None:
         for negative in range(positive + 1, kernel.sizes.size):
             pair = pair_of(kernel, work.costs, positive, negative, work.build.fused)
             intercept, size = solve(kernel, pair, dual, work.tolerance)
+            end_pair(kernel.cache)
             mass = abs(intercept)
             for position in range(size):
                 place = dual.place[position]
