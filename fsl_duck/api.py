@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fsl_duck.paper.study import Study
+    from fsl_duck.search.counted import CountedObjective
     from fsl_duck.warehouse.landscapes import Landscape
 
 Data: TypeAlias = "str | Path | pd.DataFrame"
@@ -114,18 +115,39 @@ class Warehouse:
         self,
         dataset: Names = None,
         model: Names = None,
-        algorithm: Names = None,
+        algorithm: Any = None,
         runs: int = 31,
         seed: int = 0,
         *,
+        budget: int | None = None,
         replace: bool = False,
     ) -> pd.DataFrame:
-        """Replay searches on stored scores, by default SFS and the GA. Return `search_summary`."""
+        """Replay searches on stored scores, by default SFS and the GA. Return `search_summary`.
+
+        algorithm: a built-in name, a function of `(objective, rng)`, or a list of these.
+        budget: the most evaluations of a run. Runs of another budget are stored beside these.
+        replace: let these runs replace stored ones of another seed, number or outcome.
+        """
         from fsl_duck.workflows.searching import search
 
         landscapes = self._finished(dataset, model)
-        search(self.path, landscapes, listed(algorithm), runs, seed, replace)
-        return self._view("search_summary", landscapes, "algorithm")
+        search(self.path, landscapes, algorithm, runs, seed, replace, budget=budget)
+        found = self._view("search_summary", landscapes, "algorithm")
+        return found[found["budget"].fillna(0) == (budget or 0)].reset_index(drop=True)
+
+    def objective(self, dataset: Names = None, model: Names = None) -> CountedObjective:
+        """Return one landscape as a function of a mask, which counts its calls."""
+        from fsl_duck.workflows.searching import objective_of
+
+        return objective_of(self.path, self._finished(dataset, model))
+
+    def rank(
+        self, dataset: Names = None, model: Names = None, budget: int | None = None
+    ) -> pd.DataFrame:
+        """Rank the searches that ran under `budget` across landscapes, with significance tests."""
+        from fsl_duck.workflows.searching import ranking
+
+        return ranking(self.path, self._finished(dataset, model), budget)
 
     def assess(
         self,
@@ -230,7 +252,11 @@ class Warehouse:
 
     def explain(self, dataset: Names = None, model: Names = None) -> pd.DataFrame:
         """Return what each feature is worth, the highest Shapley value first."""
-        effects = self._view("feature_effects", self._finished(dataset, model), "shapley desc, bit")
+        effects = self._view(
+            "feature_effects",
+            self._finished(dataset, model),
+            "shapley desc, loss_without desc, bit",
+        )
         if effects.empty:
             raise FslDuckError("The features have not been measured yet. Run: fsl-duck analyze")
         return effects
@@ -242,12 +268,30 @@ class Warehouse:
         return summaries(self.path, listed(dataset), listed(model))
 
     def chart(
-        self, name: str, dataset: Names = None, model: Names = None, out: str | Path | None = None
+        self,
+        name: str,
+        dataset: Names = None,
+        model: Names = None,
+        out: str | Path | None = None,
+        *,
+        max_nodes: int | None = None,
+        max_edges: int | None = None,
     ) -> alt.TopLevelMixin:
-        """Return a chart, saved to `out` as HTML, PNG, SVG, PDF or JSON if that is given."""
+        """Return a chart, saved to `out` as HTML, PNG, SVG, PDF or JSON if that is given.
+
+        `max_nodes` and `max_edges` prune each network.
+        """
         from fsl_duck.workflows.reporting import chart
 
-        return chart(self.path, name, listed(dataset), listed(model), Path(out) if out else None)
+        return chart(
+            self.path,
+            name,
+            listed(dataset),
+            listed(model),
+            Path(out) if out else None,
+            max_nodes,
+            max_edges,
+        )
 
     def report(
         self, out: str | Path | None = None, dataset: Names = None, model: Names = None
@@ -288,10 +332,16 @@ class Warehouse:
         format: str | None = None,
         table: Names = None,
     ) -> None:
-        """Write a compact copy or, with `format` parquet or csv, a folder of tables."""
-        from fsl_duck.warehouse.copying import export
+        """Write a compact copy or, with `format` parquet or csv, a folder of tables.
 
-        export(self.path, Path(out), listed(dataset), data, format, listed(table))
+        `format` ioh writes the searches' traces for IOHanalyzer.
+        """
+        from fsl_duck.warehouse.copying import export
+        from fsl_duck.warehouse.ioh import export_traces
+
+        if format == "ioh":
+            return export_traces(self.path, Path(out), listed(dataset))
+        return export(self.path, Path(out), listed(dataset), data, format, listed(table))
 
     def merge(self, other: str | Path) -> pd.DataFrame:
         """Take in another warehouse. A conflict raises and changes nothing."""

@@ -5,13 +5,17 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from generated import generated_frame
+from generated import generated_frame, generated_table
+from scipy.stats import norm
 
-from fsl_duck import FslDuckError
+from fsl_duck import FslDuckError, Warehouse
 from fsl_duck.paper import sets
 from fsl_duck.paper.comparison import published
+from fsl_duck.paper.protocol import prepared
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.scoring.weka_bayes import WekaNaiveBayes
+from fsl_duck.subsets import subsets_of
 
 
 def stand_in(name):
@@ -31,8 +35,14 @@ def test_sets_come_from_openml_or_a_folder(openml, cli, warehouse, tmp_path, mon
     assert "2 landscapes not finished" in cli(*arguments, "--time-limit", "0")
     estimates = json.loads(cli(*arguments, "--dry-run", "--format", "json"))
     assert [row["subsets_left"] for row in estimates] == [255, 511]
-    assert "of 8 published values agree" in cli(*arguments)
-    assert warehouse.sql("from datasets order by all")["source"].tolist() == ["file", "openml"]
+    assert "of 12 published values agree" in cli(*arguments)
+    assert warehouse.sql("from datasets order by all")["dataset"].tolist() == [
+        "breast-w-paper",
+        "diabetes-paper",
+    ]
+    mine = Warehouse("mine.duckdb")
+    mine.enumerate("data/uci/breast-w.csv", "nb")
+    assert warehouse.merge(mine.path)["outcome"].tolist() == ["added", "added"]
 
     monkeypatch.delattr("sklearn.datasets._openml.urlopen")
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "empty"))
@@ -57,16 +67,58 @@ def test_a_table_of_another_shape_is_not_the_papers(warehouse, tmp_path):
 
 def test_the_published_figures_are_copied_faithfully(shared):
     for name in ("optima", "success_rates", "scatter_search"):
-        pd.testing.assert_frame_equal(
-            published(name), pd.read_csv(shared / "expected" / f"paper_{name}.csv")
-        )
+        expected = pd.read_csv(shared / "expected" / f"paper_{name}.csv")
+        pd.testing.assert_frame_equal(published(name)[expected.columns], expected)
+    assert published("poster").equals(pd.read_csv(shared / "expected" / "poster_values.csv"))
+
+
+def test_the_papers_tables_are_filled_from_whole_columns_and_two_are_all_one_hot():
+    table = generated_table("everything")
+    frame = pd.DataFrame(table.values)
+    filled = frame.fillna(frame.mode().iloc[0])
+    assert prepared("vote", table).values.tolist() == filled.values.tolist()
+    coded = prepared("schizo", table)
+    assert not coded.is_numeric.any()
+    assert np.array(coded.levels[2], float)[coded.values[:, 2].astype(int)].tolist() == list(
+        filled[2]
+    )
+
+
+def test_wekas_naive_bayes_matches_a_naive_one():
+    table = generated_table("ties")
+    x, y = table.values[:40], table.y[:40]
+
+    def likelihood(row, label):
+        product = (np.sum(y == label) + 1) / 43
+        for column, value in zip(x.T, row, strict=True):
+            step = np.diff(np.unique(column)).mean()
+            own = np.rint(column[y == label] / step) * step
+            curve, middle = norm(own.mean(), max(own.std(), step / 6)), round(value / step) * step
+            product *= curve.cdf(middle + step / 2) - curve.cdf(middle - step / 2)
+        return product
+
+    expected = [
+        np.argmax([likelihood(row, label) for label in range(3)]) for row in table.values[40:]
+    ]
+    assert WekaNaiveBayes().fit(x, y).predict(table.values[40:]).tolist() == expected
+
+
+def test_the_papers_protocol_gives_its_published_values(shared, warehouse):
+    found = warehouse.paper("breast-cancer", ["knn", "nb"], data_dir=shared / "data").comparison
+    assert len(found) == 12 and found["agrees"].all()
 
 
 @pytest.mark.parametrize("name", ["diabetes", "breast-cancer", "breast-w"])
 def test_the_expected_landscapes_are_matched(shared, warehouse, name):
     expected = pd.read_csv(shared / "expected" / "landscapes.csv").query("dataset == @name")
     expected = expected.drop(columns="dataset").set_index("model")
-    warehouse.enumerate(shared / "data" / "uci" / f"{name}.arff", list(expected.index), jobs=1)
+    warehouse.enumerate(
+        shared / "data" / "uci" / f"{name}.arff",
+        list(expected.index),
+        jobs=1,
+        scoring="accuracy",
+        shuffle=False,
+    )
     found = warehouse.analyze().set_index("model")
     chances = warehouse.search().pivot(
         index="model", columns="algorithm", values="success_probability"
@@ -81,7 +133,8 @@ def test_the_expected_landscapes_are_matched(shared, warehouse, name):
 @pytest.mark.parametrize("name", list(sets.LANDSCAPE_SETS))
 def test_engines_equal_scikit_learn_on_the_papers_sets(shared, name):
     table = sets.read_set(name, sets.locate(name, shared / "data")).table
-    masks = np.random.default_rng(0).integers(1, 2 ** len(table.names), 2)
+    n = len(table.names)
+    masks = subsets_of(np.random.default_rng(0).integers(1, 2**n, 2), n)
     for model in (
         ("nb", "dt", "knn") if table.n_rows > 1000 else ("nb", "dt", "knn", "svc", "lr", "rf")
     ):

@@ -5,13 +5,14 @@ from generated import generated_table
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
+from test_search import stored_objective
 
 from fsl_duck.errors import FslDuckError
 from fsl_duck.landscape.sampling import MIN_BUDGET, sample_landscape
 from fsl_duck.landscape.sampling_intervals import rank_correlation
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
-from fsl_duck.search.objective import ModelObjective, Objective, StoredObjective
+from fsl_duck.search.objective import ModelObjective, Objective
 from fsl_duck.subsets.masks import mask_of
 
 
@@ -54,7 +55,7 @@ def naive_truth(fitness):
 
 def coverage(fitness, budget):
     truth = np.array(list(naive_truth(fitness)[0].values()))
-    frames = [sample_landscape(StoredObjective(fitness), budget, s).estimates for s in range(200)]
+    frames = [sample_landscape(stored_objective(fitness), budget, s).estimates for s in range(200)]
     return np.mean([(f["low"] <= truth) & (truth <= f["high"]) for f in frames], axis=0)
 
 
@@ -81,7 +82,7 @@ def test_intervals_cover_the_truth_of_a_model():
 
 def test_intervals_are_narrow_where_the_sample_can_bound_them():
     fitness = landscape("random", 14)
-    estimates = sample_landscape(StoredObjective(fitness), 8000, 0).estimates.set_index("measure")
+    estimates = sample_landscape(stored_objective(fitness), 8000, 0).estimates.set_index("measure")
     width = estimates["high"] - estimates["low"]
     assert width["neutrality"] < 0.01
     assert width["ruggedness"] < 0.15
@@ -97,7 +98,7 @@ def test_intervals_are_narrow_where_the_sample_can_bound_them():
 def test_every_sampled_optimum_is_a_true_one(kind, budget, seed, pinned):
     fitness = landscape(kind, 9, seed)
     fitness[0] = 0.0 if pinned else -np.inf
-    sample = sample_landscape(StoredObjective(fitness), budget, seed)
+    sample = sample_landscape(stored_objective(fitness), budget, seed)
     _, optima = naive_truth(fitness)
     assert len(sample.scored) <= budget
     assert all(fitness[mask] == value > -np.inf for mask, value in sample.scored.items())
@@ -115,7 +116,7 @@ def test_without_ties_every_sampled_edge_is_a_true_one():
         best = max([mask, *(mask ^ 2**bit for bit in range(12))], key=fitness.__getitem__)
         return mask if best == mask else climb(best)
 
-    sample = sample_landscape(StoredObjective(fitness), 3000, 0)
+    sample = sample_landscape(stored_objective(fitness), 3000, 0)
     masks = [mask_of(subset) for subset in sample.optima["subset"]]
     assert len(sample.edges) > 20
     for edge in sample.edges.itertuples():
@@ -151,7 +152,7 @@ def test_a_single_peak_is_found_among_40_features():
 @pytest.mark.parametrize(("kind", "factor"), [("random", 1.5), ("tie-free", 4)])
 def test_the_typical_count_of_optima_is_near_the_truth(kind, factor):
     fitness = landscape(kind, 13)
-    samples = [sample_landscape(StoredObjective(fitness), 400, seed) for seed in range(30)]
+    samples = [sample_landscape(stored_objective(fitness), 400, seed) for seed in range(30)]
     typical = np.median([sample.estimates["estimate"].iloc[2] for sample in samples])
     assert 1 / factor < typical / len(naive_truth(fitness)[1]) < factor
 
@@ -167,7 +168,7 @@ def test_a_flat_sample_claims_no_ruggedness_and_no_optimum():
 
 def test_a_live_model_gives_the_sample_of_its_stored_landscape():
     scorer = Scorer(generated_table("plain", n_columns=8), Protocol("nb"))
-    stored = StoredObjective(np.r_[-np.inf, scorer.fitness(np.arange(1, 2**8))])
+    stored = stored_objective(np.r_[-np.inf, scorer.fitness(np.arange(1, 2**8))])
     live = sample_landscape(ModelObjective(scorer), MIN_BUDGET, 0)
     assert live.scored == sample_landscape(stored, MIN_BUDGET, 0).scored
 

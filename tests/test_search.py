@@ -12,14 +12,15 @@ from hypothesis import strategies as st
 
 from fsl_duck.data.sources import read_source
 from fsl_duck.errors import FslDuckError
-from fsl_duck.scoring.cfs import CfsObjective, cfs_landscape
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.scoring.uncertainty import Uncertainty
 from fsl_duck.search.algorithms import run_search
+from fsl_duck.search.merit import CfsObjective
 from fsl_duck.search.names import ALGORITHMS
-from fsl_duck.search.objective import Objective, StoredObjective
-from fsl_duck.search.replay import replay, success_probability
+from fsl_duck.search.objective import KnownObjective, Objective
+from fsl_duck.search.replay import Terrain, success_probability
+from fsl_duck.search.replay import replay as replay_on
 from fsl_duck.search.result import Solution
 from fsl_duck.search.scatter import reference_set
 from fsl_duck.search.sequential import forward
@@ -30,6 +31,16 @@ def tied_landscape(n, seed=0, pinned=False, levels=4):
     fitness = np.random.default_rng(seed).integers(0, levels, 2**n) / levels
     fitness[0] = fitness[0] if pinned else -np.inf
     return fitness
+
+
+def stored_objective(fitness):
+    terrain = Terrain.complete(fitness)
+    return KnownObjective(terrain.space, terrain.score)
+
+
+def replay(fitness, algorithm, runs=31, seed=0, table=None, budget=None):
+    terrain = Terrain.complete(fitness, uncertainty=table and Uncertainty.of(table))
+    return replay_on(terrain, algorithm, runs, seed, budget).runs
 
 
 def naive_success(fitness, start):
@@ -77,13 +88,18 @@ def test_every_search_keeps_the_contract(algorithm, seed, limit):
     allowed = [mask for mask in objective.scores if mask.bit_count() <= (limit or 7)]
     assert result.best.fitness == fitness[allowed].max()
     assert algorithm == "sfs-backward" or allowed == objective.scores
-    assert run_search(algorithm, StoredObjective(fitness), Random(seed), limit, su) == result
+    assert run_search(algorithm, stored_objective(fitness), Random(seed), limit, su) == result
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_search_goes_the_same_way_on_cfs_and_on_its_landscape(algorithm):
     table = generated_table("everything", n_columns=12)
-    su, stored = Uncertainty.of(table), StoredObjective(cfs_landscape(table, np.arange(2**12)))
+    su, stored = (
+        Uncertainty.of(table),
+        stored_objective(
+            np.r_[-np.inf, Scorer(table, Protocol("cfs")).fitness(np.arange(1, 2**12))]
+        ),
+    )
     live = run_search(algorithm, CfsObjective(su), Random(0), None, su)
     assert live.best == run_search(algorithm, stored, Random(0), None, su).best
 
@@ -149,8 +165,8 @@ def test_a_replay_repeats_and_its_columns_agree(algorithm):
 @given(st.integers(0, 999))
 def test_ss_never_ends_below_forward_selection(seed):
     fitness = tied_landscape(8, seed, levels=50)
-    found = run_search("ss", StoredObjective(fitness), Random(seed), budget=1).best
-    assert found.fitness >= forward(StoredObjective(fitness), 8).best.fitness
+    found = run_search("ss", stored_objective(fitness), Random(seed), budget=1).best
+    assert found.fitness >= forward(stored_objective(fitness), 8).best.fitness
 
 
 def test_the_reference_set_holds_the_fittest_and_the_farthest():
@@ -173,8 +189,6 @@ def test_scatter_search_has_nothing_to_try_without_a_relevant_feature():
     [
         ({"algorithm": "tabu"}, "Unknown algorithm 'tabu'"),
         ({"algorithm": "pgss"}, "needs the rows"),
-        ({"algorithm": "ga", "runs": 0}, "at least 1 run"),
-        ({"algorithm": "ss", "table": generated_table("plain")}, "6 columns"),
     ],
 )
 def test_a_bad_replay_is_explained(arguments, message):

@@ -48,12 +48,13 @@ def explain(
 ) -> None:
     """Show what each feature is worth.
 
-    Its Shapley value, the mean effect of adding it, and how often it is in an optimum.
+    Its Shapley value, what the best score loses without it, the mean effect of adding it, and how
+    often it is in an optimum.
 
     Example: fsl-duck explain wine --model nb
     """
     brief = (
-        "dataset model feature shapley mean_effect never_matters local_optimum_share "
+        "dataset model feature shapley loss_without mean_effect never_matters local_optimum_share "
         "global_optimum_share"
     )
     print_frame(warehouse.explain(_either(name, dataset), model), format, brief)
@@ -73,13 +74,19 @@ def chart(
         Path | None,
         typer.Option(help="A .html, .png, .svg, .pdf or .json file. Default: NAME.html."),
     ] = None,
+    max_nodes: Annotated[
+        int | None, typer.Option(help="Prune each network to this many nodes.")
+    ] = None,
+    max_edges: Annotated[
+        int | None, typer.Option(help="Prune each network to this many edges.")
+    ] = None,
 ) -> None:
     """Draw one chart.
 
     Example: fsl-duck chart lon --dataset wine --model knn --out lon.png
     """
     out = out or Path(f"{name}.html")
-    warehouse.chart(name, dataset, model, out)
+    warehouse.chart(name, dataset, model, out, max_nodes=max_nodes, max_edges=max_edges)
     print(printable(str(out)))
 
 

@@ -23,16 +23,26 @@ if TYPE_CHECKING:
     from fsl_duck.api import Warehouse
 
 
+Budget = Annotated[
+    int | None,
+    typer.Option(help="Most evaluations of a run. Default: none; n squared for your own search."),
+]
+
+
 def search(
     warehouse: "Warehouse",
     algorithm: Annotated[
         list[str] | None,
-        typer.Option(help=f"{', '.join(ALGORITHMS)} or all. Repeatable. Default: the first three."),
+        typer.Option(
+            help=f"{', '.join(ALGORITHMS)}, all, or package.module:function. Repeatable. "
+            "Default: the first three."
+        ),
     ] = None,
     dataset: Dataset = None,
     model: Label = None,
     runs: Annotated[int, typer.Option(help="Seeded runs of each algorithm.")] = 31,
     seed: Annotated[int, typer.Option(help="Seed of those runs.")] = 0,
+    budget: Budget = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Let these runs replace stored ones.")
     ] = False,
@@ -44,11 +54,27 @@ def search(
     """
     brief = (
         "dataset model algorithm success_rate success_probability success_within_n2 "
-        "mean_evaluations"
+        "mean_evaluations mean_regret expected_running_time"
     )
     print_frame(
-        warehouse.search(dataset, model, algorithm, runs, seed, replace=replace), format, brief
+        warehouse.search(dataset, model, algorithm, runs, seed, budget=budget, replace=replace),
+        format,
+        brief,
     )
+
+
+def rank(
+    warehouse: "Warehouse",
+    dataset: Dataset = None,
+    model: Label = None,
+    budget: Annotated[int | None, typer.Option(help="Rank the runs that had this budget.")] = None,
+    format: Output = Format.TABLE,
+) -> None:
+    """Rank the stored searches across landscapes, with significance tests.
+
+    Example: fsl-duck rank --budget 200
+    """
+    print_frame(warehouse.rank(dataset, model, budget), format)
 
 
 @takes(WorkerOptions)
@@ -111,4 +137,4 @@ def _seconds(text: str | None) -> float | None:
         raise FslDuckError(f"--time-limit {text} is no time. Write it as 90, 30m or 2h.") from error
 
 
-COMMANDS: dict[str, Any] = {"search": search, "paper": paper}
+COMMANDS: dict[str, Any] = {"search": search, "rank": rank, "paper": paper}

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
+from fsl_duck.paper.sets import SUFFIX
 from fsl_duck.warehouse.connection import reading
 from fsl_duck.warehouse.landscapes import Landscape
 
@@ -17,7 +18,9 @@ Cell = tuple[str, str, str, float, float, bool]
 
 
 def published(name: str) -> pd.DataFrame:
-    with files("fsl_duck.paper").joinpath("published", f"{name}.csv").open() as file:
+    with (
+        files("fsl_duck.paper").joinpath("published", f"{name}.csv").open(encoding="utf-8") as file
+    ):
         return pd.read_csv(file)
 
 
@@ -35,7 +38,10 @@ def compare(path: Path, landscapes: list[Landscape], selections: list[int]) -> p
                 ("selection_summary", "selection_id", selections),
             )
         )
-    cells = [*_optima(summary), *_success(searches), *_selections(picked)]
+    searches = searches[searches["budget"].isna()].copy()
+    for ours in (summary, searches):
+        ours["dataset"] = ours["dataset"].astype(str).str.removesuffix(SUFFIX)
+    cells = [*_optima(summary), *_poster(summary), *_success(searches), *_selections(picked)]
     return pd.DataFrame(cells, columns=COLUMNS)
 
 
@@ -44,18 +50,21 @@ def _beside(name: str, ours: pd.DataFrame, keys: list[str]) -> list[dict[Any, An
 
 
 def _optima(summary: pd.DataFrame) -> Iterator[Cell]:
-    rows = _beside("optima", summary, ["dataset", "model"])
-    for measure in ("n_global_optima", "n_local_optima"):
+    for row in _beside("optima", summary, ["dataset", "model"]):
+        ours, theirs = row["n_global_optima"], row["n_global_optima_paper"]
+        if pd.notna(theirs):
+            yield row["dataset"], row["model"], "n_global_optima", ours, theirs, ours == theirs
+
+
+def _poster(summary: pd.DataFrame) -> Iterator[Cell]:
+    """These were read off bar charts. A count agrees within 1% or a half, a neutrality 0.001."""
+    rows = _beside("poster", summary, ["dataset", "model"])
+    for measure, digits in (("n_local_optima", 0), ("neutrality", 4)):
         for row in rows:
-            if pd.notna(theirs := row[f"{measure}_paper"]):
-                yield (
-                    row["dataset"],
-                    row["model"],
-                    measure,
-                    row[measure],
-                    theirs,
-                    row[measure] == theirs,
-                )
+            ours, theirs = row[measure], row[f"{measure}_paper"]
+            slack = 0.001 if measure == "neutrality" else max(0.5, 0.01 * theirs)
+            agrees = abs(ours - theirs) <= slack
+            yield row["dataset"], row["model"], measure, round(ours, digits), theirs, agrees
 
 
 def _success(searches: pd.DataFrame) -> Iterator[Cell]:
@@ -82,7 +91,7 @@ def _success(searches: pd.DataFrame) -> Iterator[Cell]:
 
 
 def _selections(picked: pd.DataFrame) -> Iterator[Cell]:
-    """Accuracy agrees unless a published deviation below; a size, within 30% or 3 features."""
+    """Accuracy agrees unless a published deviation below; a size, within its deviation."""
     for row in _beside("scatter_search", picked, ["dataset"]):
         dataset, method = row["dataset"], row["method"]
         accuracy, theirs = round(100 * row["accuracy"], 2), row[f"{method}_accuracy"]
@@ -95,5 +104,5 @@ def _selections(picked: pd.DataFrame) -> Iterator[Cell]:
             "n_selected",
             size,
             theirs,
-            abs(size - theirs) <= max(3, 0.3 * theirs),
+            abs(size - theirs) <= row[f"{method}_features_sd"],
         )

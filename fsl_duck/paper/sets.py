@@ -48,6 +48,8 @@ MICROARRAY_SETS = {
 # The paper's melanoma data is not public, so its case study is shown on this bundled set.
 CASE_STUDY = "breast_cancer"
 NAMES = (*LANDSCAPE_SETS, *MICROARRAY_SETS, CASE_STUDY)
+# The landscape sets are stored as the paper prepared them, apart from a user's copy.
+SUFFIX, SOURCE = "-paper", "paper"
 _EXTENSIONS = (".arff", ".csv", ".tsv", ".parquet", ".xlsx")
 
 

@@ -13,6 +13,7 @@ from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.options import WorkerOptions
 from fsl_duck.paper import sets
 from fsl_duck.paper.comparison import compare
+from fsl_duck.paper.protocol import prepared, protocol_of
 from fsl_duck.progress import say
 from fsl_duck.scoring.models import PAPER_MODELS, expand_models
 from fsl_duck.scoring.protocol import Protocol
@@ -61,19 +62,17 @@ def run_study(
             f"--data-dir {data_dir} is not a folder. Name the folder with the files."
         )
     sources = _sources(names, data_dir)
+    datasets = [_prepared(path, n, sources[n]) for n in sets.LANDSCAPE_SETS if n in sources]
     enumerations = [
-        Enumeration(path, Job.of(dataset, Scorer(dataset.table, Protocol(model)), space), workers)
-        for name in sets.LANDSCAPE_SETS
-        if name in sources
-        for dataset in [_dataset(path, name, sources[name])]
-        for space in [space_of(len(dataset.table.names))]
-        for model in dict.fromkeys(expand_models([*models] or "all", False))
+        Enumeration(path, _job(dataset, model), workers)
+        for dataset in datasets
+        for model in dict.fromkeys(expand_models([*models] or "all", regression=False))
     ]
     wide = [name for name in sources if name not in sets.LANDSCAPE_SETS and not dry_run]
     selections = [
         selection
         for name in wide
-        for selection in _selections(path, _dataset(path, name, sources[name]), deadline)
+        for selection in _selections(path, sets.read_set(name, sources[name]), deadline)
     ]
     done = _cheapest_first(path, enumerations, -math.inf if dry_run else deadline)
     left = [each.estimate(timed=dry_run) for each in enumerations if not each.is_finished]
@@ -90,23 +89,31 @@ def _sources(names: Sequence[str], data_dir: Path | None) -> dict[str, str]:
     return {name: source for name, source in found.items() if source is not None}
 
 
-def _dataset(path: Path, name: str, source: str) -> Dataset:
-    """Read a set. One that came from OpenML is taken from the warehouse, to resume offline."""
+def _prepared(path: Path, name: str, source: str) -> Dataset:
+    """Return a set as the paper prepared it, under a name that no table of the user's has.
+
+    One that would come from OpenML is taken from the warehouse if it is there, to resume offline.
+    """
+    own_name = name + sets.SUFFIX
     if source.startswith("openml:") and has_content(path):
         with reading(path) as db:
-            stored = find_dataset(db, name)
-            known = sets.LANDSCAPE_SETS[name]
-            shape = stored and (stored["n_rows"], stored["n_columns"])
-            if shape == (known.n_rows, known.n_features) and has_cells(db, name):
-                return read_dataset(db, name)
-    return sets.read_set(name, source)
+            stored = find_dataset(db, own_name)
+            if stored and stored["source"] == sets.SOURCE and has_cells(db, own_name):
+                return read_dataset(db, own_name)
+    return Dataset(own_name, prepared(name, sets.read_set(name, source).table), sets.SOURCE)
+
+
+def _job(dataset: Dataset, model: str) -> Job:
+    scorer = Scorer(dataset.table, protocol_of(model))
+    return Job.of(dataset, scorer, space_of(scorer.n_features), label=model)
 
 
 def _selections(path: Path, dataset: Dataset, deadline: float) -> Iterator[int]:
     """Yield the ids of SS and PGSS on a set. Past the deadline, only of those already stored."""
+    judge = Protocol("nb-weka", scoring="accuracy", shuffle=False)
     for method in ("ss", "pgss"):
         obtain = select if time.monotonic() < deadline else stored_selection
-        if (found := obtain(path, dataset, SelectionRequest(method), Protocol("nb"))) is not None:
+        if (found := obtain(path, dataset, SelectionRequest(method), judge)) is not None:
             yield found
 
 
@@ -119,7 +126,7 @@ def _cheapest_first(
     """
     queue = [
         (
-            each.n_missing * each.job.dataset.table.n_rows * _LEAST_COST[each.job.identity.label],
+            each.n_missing * each.job.dataset.table.n_rows * _LEAST_COST[each.label],
             place,
         )
         for place, each in enumerate(enumerations)

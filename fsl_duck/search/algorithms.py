@@ -15,7 +15,7 @@ from fsl_duck.search.result import Result
 from fsl_duck.search.scatter import GroupScatterSearch, PlainScatterSearch
 from fsl_duck.search.sequential import backward, forward
 
-_UNGUIDED = {"sfs-forward": forward, "sfs-backward": backward, "ga": evolve}
+_UNGUIDED = {"sfs-forward": forward, "sfs-backward": backward}
 
 
 def run_search(
@@ -28,14 +28,16 @@ def run_search(
 ) -> Result:
     """Run one search, whose result has at most `max_features` features.
 
-    `uncertainty` describes the objective's features, and guides the two Scatter Searches;
-    `budget` bounds their evaluations.
+    `uncertainty` describes the objective's features, and guides the two Scatter Searches.
+    They and the GA plan for a `budget` of evaluations.
     """
     if algorithm not in ALGORITHMS:
         raise unknown("algorithm", algorithm, ALGORITHMS)
     limit = objective.n_features if max_features is None else max_features
     if algorithm in _UNGUIDED:
         return _UNGUIDED[algorithm](objective, limit, rng)
+    if algorithm == "ga":
+        return evolve(objective, limit, rng, budget)
     if algorithm == "ss":
         ranking = _rank_alone(objective) if uncertainty is None else uncertainty.ranking()
         return PlainScatterSearch(objective, ranking, limit, rng).run(budget)

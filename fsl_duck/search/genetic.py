@@ -1,5 +1,6 @@
 """The steady-state genetic algorithm of the landscape paper."""
 
+import math
 from random import Random
 
 from fsl_duck.search.objective import Objective
@@ -7,16 +8,22 @@ from fsl_duck.search.result import Progress, Result, Solution
 from fsl_duck.subsets.masks import random_part
 
 
-def evolve(objective: Objective, max_features: int, rng: Random) -> Result:
+def evolve(
+    objective: Objective, max_features: int, rng: Random, budget: float = math.inf
+) -> Result:
     """Evolve n random subsets until n² have been tried, repeats and empty children included.
 
+    Under a `budget` it goes on until that is spent, or ten times as many have been tried.
     A subset above `max_features` loses features at random before it is evaluated.
     """
     n = objective.n_features
     masks = [random_part(random_subset(objective, rng), max_features, rng) for _ in range(n)]
     fitness = objective.fitness(masks)
     trace = [Progress(0, objective.evaluations, max(fitness))]
-    for generation in range(1, n):
+    n_generations = n if math.isinf(budget) or n == 1 else math.ceil(10 * budget / n)
+    for generation in range(1, n_generations):
+        if objective.evaluations >= budget:
+            break
         for _ in range(n):
             child = random_part(_child(masks, rng), max_features, rng)
             # An infeasible child has fitness -inf, so it is always worse.

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,15 +53,25 @@ class Objective(ABC):
         return np.array(self.fitness([mask ^ (1 << feature) for feature in features.tolist()]))
 
 
-class StoredObjective(Objective):
-    """An enumerated landscape: fitness indexed by mask, -inf at 0 where that is infeasible."""
+class BudgetSpent(BaseException):
+    """Ends a search. It is no Exception, so that a search which catches those is ended too."""
 
-    def __init__(self, fitness: np.ndarray) -> None:
-        super().__init__(fitness.size.bit_length() - 1, math.isfinite(fitness[0]))
-        self._look_up = fitness.item
+
+class KnownObjective(Objective):
+    """An enumerated landscape, which ends the search after `budget` evaluations."""
+
+    def __init__(
+        self, space: Space, score: Callable[[list[int]], list[float]], budget: float = math.inf
+    ) -> None:
+        super().__init__(space.n_features, space.min_features == 0)
+        self._look_up, self._budget = score, budget
 
     def _score(self, masks: list[int]) -> list[float]:
-        return list(map(self._look_up, masks))
+        if len(masks) > (left := self._budget - len(self.scored)):
+            last = masks[: int(left)]
+            self.scored.update(zip(last, self._look_up(last), strict=True))
+            raise BudgetSpent
+        return self._look_up(masks)
 
 
 class RankedObjective(Objective):

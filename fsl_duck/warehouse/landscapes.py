@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from fsl_duck.errors import FslDuckError, unknown
@@ -46,10 +45,6 @@ class Landscape(NamedTuple):
     @property
     def space(self) -> Space:
         return space_of(self.n_features, 0 if self.kept else 1, self.max_features)
-
-    @property
-    def masks(self) -> range:
-        return self.space.ranks
 
 
 def all_landscapes(db: Connection) -> list[Landscape]:
@@ -145,7 +140,7 @@ def replace_results(
     if current is None:
         raise FslDuckError(f"{landscape.title} was removed while it was in use.")
     key = {"landscape_id": current.landscape_id, **key}
-    condition = " and ".join(f"{name} = ?" for name in key)
+    condition = " and ".join(f"{name} is not distinct from ?" for name in key)
     for table, rows in tables.items():
         db.rows(f"delete from {table} where {condition}", *key.values())
         db.insert(table, rows, **key)
@@ -160,9 +155,3 @@ def best_fitness(db: Connection, landscape: Landscape) -> float | None:
 def count_rows(db: Connection, table: str, landscape: Landscape) -> int:
     """Count a landscape's rows in a table."""
     return db.value(f"select count(*) from {table} where landscape_id = ?", landscape.landscape_id)
-
-
-def read_fitness(db: Connection, landscape: Landscape) -> np.ndarray:
-    from fsl_duck.warehouse import ledger
-
-    return ledger.read_fitness(db, landscape)

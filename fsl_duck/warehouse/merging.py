@@ -8,17 +8,19 @@ import numpy as np
 from fsl_duck.errors import FslDuckError
 from fsl_duck.warehouse import landscapes, ledger, schema
 from fsl_duck.warehouse.connection import MAIN, Connection
-from fsl_duck.warehouse.datasets import has_cells, read_dataset
+from fsl_duck.warehouse.datasets import has_cells, read_dataset, same_datasets
 from fsl_duck.warehouse.landscapes import Landscape
 from fsl_duck.warehouse.ledger import differ
+from fsl_duck.warehouse.schema import scripts
 from fsl_duck.warehouse.wide import find_run
 
 OTHER = "other"
-# Where a landscape has many independent results in a table, the column that tells them apart.
+# Where a landscape has many independent results in a table, what tells them apart.
 _RESULT_KEYS = {
     "splits": "folds_digest",
-    "stored_searches": "algorithm",
-    "stored_runs": "algorithm",
+    **dict.fromkeys(
+        ("stored_searches", "stored_runs"), "concat_ws('/', coalesce(budget, 0), algorithm)"
+    ),
     "stored_correlations": "other_digest",
 }
 _BEST_KEPT_TABLES = (
@@ -70,13 +72,10 @@ class Merger:
 
     def _merge_dataset(self, theirs: dict[str, Any]) -> None:
         name = theirs["dataset"]
-        same = self.db.column(
-            """select dataset from datasets where digest = ? and selected_by is not distinct from ?
-            order by dataset <> ?, dataset""",
-            theirs["digest"],
-            theirs["selected_by"],
-            name,
-        )
+        is_papers = theirs["source"] == "paper"
+        papers = self.db.column("select dataset from datasets where source = 'paper'")
+        alike = same_datasets(self.db, theirs["digest"], theirs["selected_by"], name)
+        same = [each for each in alike if (each in papers) == is_papers]
         if not same and name in self.db.column("select dataset from datasets"):
             self.conflicts.append(f"Both files have a dataset {name!r}, with different content.")
             return
@@ -169,7 +168,10 @@ class Merger:
                 self.outcomes.append(Outcome(self.names[name], f"{owner[:-1]} {new_id}", "added"))
 
     def _copy_results(self, key: str, old_id: int, new_id: int) -> None:
-        for table in schema.table_names():
+        if key == "landscape_id":
+            # Traces go with their runs, so they must not join other runs of the same search.
+            self.db.rows(scripts("queries")["merge_traces"], old_id, new_id)
+        for table in set(schema.table_names()) - {"stored_search_traces"}:
             if table.startswith("stored_") and key in self.columns[table]:
                 self._copy(table, key, old_id, new_id)
 

@@ -15,6 +15,8 @@ comment on column landscapes.finished is 'Whether every subset is scored.';
 comment on table chunks is 'One row per range of ranks scored: the ledger that a run resumes from.';
 comment on column chunks.first_mask is 'Lowest rank of the range; if complete, that is a mask.';
 comment on column chunks.last_mask is 'Highest rank of the range; if complete, that is a mask.';
+comment on column datasets.source is
+'Where it came from: file, bundled, openml, frame, dataset, import or paper.';
 comment on table fitness is 'One row per scored subset of a complete landscape.';
 
 create table bounded_fitness (

@@ -34,7 +34,8 @@ select
         )
     ) as features,
     stored.fitness,
-    stored.rank
+    stored.rank,
+    list_sort(features) as feature_set
 from stored
 inner join landscapes on stored.landscape_id = landscapes.landscape_id;
 
@@ -50,3 +51,5 @@ comment on column subsets.features is 'Names of the features in the subset, kept
 comment on column subsets.fitness is 'The subset''s mean cross-validated score. Higher is better.';
 comment on column subsets.rank is
 'Its key at any width: the mask or, where some sizes are left out, its place by size and mask.';
+comment on column subsets.feature_set is
+'The same names, sorted, to find a subset: where feature_set = list_sort([...]).';

@@ -4,8 +4,12 @@ select
     landscapes.dataset,
     landscapes.model,
     (bins.n_bits + len(landscapes.kept))::integer as size,
-    if(bins.bin = -32000, '-inf'::double, bins.bin / 1000 * landscapes.score_unit) as low,
-    if(bins.bin = 31999, 'inf'::double, (bins.bin + 1) / 1000 * landscapes.score_unit) as high,
+    case
+        when bins.bin = -32000 then '-inf'::double else bins.bin / 1000 * landscapes.score_unit
+    end as low,
+    case
+        when bins.bin = 31999 then 'inf'::double else (bins.bin + 1) / 1000 * landscapes.score_unit
+    end as high,
     bins.n_subsets
 from stored_bins as bins
 inner join landscapes on bins.landscape_id = landscapes.landscape_id;

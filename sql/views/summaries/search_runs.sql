@@ -17,7 +17,8 @@ comment on column search_runs.run is 'Number of the run, from 0.';
 comment on column search_runs.final_mask is 'The subset that the run returned.';
 comment on column search_runs.final_fitness is
 'Its fitness; null if the search had no feature to work with.';
-comment on column search_runs.evaluations is 'Distinct subsets evaluated.';
+comment on column search_runs.evaluations is 'Evaluations spent.';
 comment on column search_runs.evaluations_to_best is
-'Distinct subsets evaluated when a best one first was.';
+'Evaluations up to the first of a best subset.';
 comment on column search_runs.success is 'Whether the run evaluated a subset of best fitness.';
+comment on column search_runs.budget is 'Most evaluations of a run; null if none was set.';

@@ -5,6 +5,24 @@ with best as (
         max(best_fitness) as fitness
     from stored_sizes
     group by landscape_id
+),
+
+horizons as (
+    select
+        hits.*,
+        1 + coalesce(hits.budget, landscapes.n_features ** 2) as horizon
+    from search_hits as hits
+    inner join landscapes on hits.landscape_id = landscapes.landscape_id
+),
+
+areas as (
+    select
+        landscape_id,
+        algorithm,
+        budget,
+        avg(greatest(coalesce(1 - ln(evaluations) / ln(horizon), 0), 0)) as anytime_score
+    from horizons
+    group by all
 )
 
 select
@@ -20,15 +38,28 @@ select
     ) / count(*) as success_within_n2,
     avg(runs.evaluations) as mean_evaluations,
     avg(runs.final_fitness) as mean_final_fitness,
-    any_value(best.fitness) - avg(runs.final_fitness) as mean_regret
+    any_value(coalesce(searches.best_fitness, best.fitness))
+    - avg(runs.final_fitness) as mean_regret,
+    searches.budget,
+    sum(coalesce(runs.evaluations_to_best, runs.evaluations))
+    / nullif(count(runs.evaluations_to_best), 0) as expected_running_time,
+    round(any_value(areas.anytime_score), 12) as anytime_score
 from stored_runs as runs
 inner join stored_searches as searches
-    on runs.landscape_id = searches.landscape_id and runs.algorithm = searches.algorithm
+    on
+        runs.landscape_id = searches.landscape_id
+        and runs.algorithm = searches.algorithm
+        and runs.budget is not distinct from searches.budget
 inner join landscapes on runs.landscape_id = landscapes.landscape_id
 left join best on runs.landscape_id = best.landscape_id
+left join areas
+    on
+        runs.landscape_id = areas.landscape_id
+        and runs.algorithm = areas.algorithm
+        and runs.budget is not distinct from areas.budget
 group by all;
 
-comment on view search_summary is 'One row per landscape and search algorithm.';
+comment on view search_summary is 'One row per landscape, search and budget.';
 comment on column search_summary.landscape_id is 'Number of the landscape in this file.';
 comment on column search_summary.dataset is 'Name of the dataset.';
 comment on column search_summary.model is
@@ -36,12 +67,17 @@ comment on column search_summary.model is
 comment on column search_summary.algorithm is 'Name of the search.';
 comment on column search_summary.n_runs is 'Seeded runs.';
 comment on column search_summary.success_probability is
-'Exact chance of evaluating a best subset; for SFS only.';
+'Exact chance of evaluating a best subset; for SFS on a complete landscape, without a budget.';
 comment on column search_summary.success_rate is
 'Share of the runs that evaluated a subset of best fitness.';
 comment on column search_summary.success_within_n2 is
-'Share that did so within n squared distinct evaluations.';
-comment on column search_summary.mean_evaluations is 'Mean distinct evaluations of a run.';
+'Share that did so within n squared evaluations.';
+comment on column search_summary.mean_evaluations is 'Mean evaluations of a run.';
 comment on column search_summary.mean_final_fitness is
 'Mean fitness of the subset that a run returned.';
 comment on column search_summary.mean_regret is 'The best fitness less that mean.';
+comment on column search_summary.budget is 'Most evaluations of a run; null if none was set.';
+comment on column search_summary.expected_running_time is
+'Evaluations to find a best subset, with a restart after each failed run; null if no run did.';
+comment on column search_summary.anytime_score is
+'Area under the ECDF, from 0 to 1, on a log scale up to the budget or else n squared.';

@@ -7,18 +7,20 @@ with endings as (
         algorithm,
         final_mask,
         final_fitness,
-        count(*)::integer as n_runs
+        count(*)::integer as n_runs,
+        budget
     from search_runs
     where not success
     group by all
 )
 
 select
-    endings.*,
+    endings.* exclude (budget),
     measures.best_fitness - endings.final_fitness as regret,
     optima.optimum_id,
     optima.fitness as optimum_fitness,
-    optima.features as optimum_features
+    optima.features as optimum_features,
+    endings.budget
 from endings
 inner join stored_measures as measures on endings.landscape_id = measures.landscape_id
 inner join stored_basins as basins
@@ -40,3 +42,4 @@ comment on column search_traps.regret is 'Best fitness less the fitness that tho
 comment on column search_traps.optimum_id is 'The local optimum in whose basin they ended.';
 comment on column search_traps.optimum_fitness is 'Its fitness.';
 comment on column search_traps.optimum_features is 'Its features.';
+comment on column search_traps.budget is 'Most evaluations of a run; null if none was set.';
