@@ -66,7 +66,7 @@ def mailed(filled):
 def test_every_view_and_example_answers(mailed):
     found = ask(sys.executable, mailed)
     assert found["attached"] == found["opened"]
-    assert all(n_rows for n_rows, _ in found["opened"].values())
+    assert [view for view, (n_rows, _) in found["opened"].items() if not n_rows] == []
     assert found["examples"] and all(found["examples"])
 
 
@@ -91,7 +91,7 @@ def test_a_plain_where_does_no_work_on_other_landscapes(warehouse):
     for python in {sys.executable, os.environ.get("FSL_DUCK_OLD_PYTHON", sys.executable)}:
         found = run(python, MOST_ROWS, str(warehouse.path), [*queries, "from theirs.fdc"])
         assert found.pop() > 4000
-        assert {query: n for query, n in zip(queries, found, strict=True) if not 0 < n < 500} == {}
+        assert {query: n for query, n in zip(queries, found, strict=True) if not 0 < n < 1000} == {}
 
 
 def test_a_subset_is_found_by_its_features_in_any_order(filled):

@@ -7,7 +7,7 @@ from pathlib import Path
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import say
 from fsl_duck.warehouse import schema
-from fsl_duck.warehouse.sandbox import MAIN, READ_ONLY, Connection, quoted
+from fsl_duck.warehouse.sandbox import MAIN, READ_ONLY, Connection, literal, quoted
 from fsl_duck.warehouse.schema import FORMAT_VERSION
 
 _RELATIONS = """
@@ -70,17 +70,30 @@ def _migrate(db: Connection, version: int) -> None:
     for name, (kind, free) in _clashes(db, MAIN, version).items():
         db.rows(f"alter {kind} {quoted(name)} rename to {quoted(free)}")
         say(f"fsl-duck now has a {name} of its own, so your {kind} is now called {free}.")
-    # DuckDB does not alter a table that has an index.
     query = """
-        select index_name, sql from system.main.duckdb_indexes()
+        select table_name, sql from system.main.duckdb_indexes()
         where database_name = ? and schema_name = 'main' and list_contains(?, table_name)
     """
     indexes = db.rows(query, MAIN, schema.table_names(version))
-    for name, _ in indexes:
-        db.rows(f"drop index {quoted(name)}")
+    for table in dict(indexes):
+        _rebuild(db, table)
     db.raw.execute(schema.migration(version))
     for _, statement in indexes:
         db.rows(statement)
+
+
+def _rebuild(db: Connection, table: str) -> None:
+    """Rid a table of its indexes. DuckDB alters none that had one when the transaction began."""
+    this = "where database_name = ? and schema_name = 'main' and table_name = ?"
+    query = f"select sql, comment from system.main.duckdb_tables() {this}"
+    ((definition, comment),) = db.rows(query, MAIN, table)
+    query = f"select column_name, comment from system.main.duckdb_columns() {this}"
+    comments = {f"column {table}.{quoted(name)}": text for name, text in db.rows(query, MAIN, table)}
+    db.raw.execute(f"create temporary table moved as from {table}; drop table {table}")
+    db.rows(definition)
+    for subject, text in (comments | {f"table {table}": comment}).items():
+        db.rows(f"comment on {subject} is {'null' if text is None else literal(text)}")
+    db.raw.execute(f"insert into {table} from temp.moved; drop table temp.moved")
 
 
 def _clashes(db: Connection, catalog: str, version: int) -> dict[str, tuple[str, str]]:
