@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from formats.make import FOLDS, LABELS, SUBJECT, fill_with_secrets
+from formats.make import FOLDS, LABELS, SUBJECT, BySubject, frame
 from test_bare_duckdb import ask, needs_duckdb_1_4
 
 from fsl_duck import FslDuckError, Warehouse
@@ -125,7 +125,7 @@ def test_an_old_file_resumes_from_its_spool(old):
     waiting = [json.loads(line) for line in spool.read_text().splitlines()]
     with duckdb.connect(old.path) as bare:
         # As if it had been made here; the check of other machines' scores has its own tests.
-        (made_in,) = bare.sql("select distinct environment from chunks").fetchone()
+        ((made_in,),) = bare.sql("select distinct environment from chunks").fetchall()
         bare.execute("update chunks set environment = ?", [environment()])
     spool.write_text(spool.read_text().replace(made_in, environment()))
     old.enumerate("halted", ["nb", "knn"])
@@ -142,8 +142,10 @@ def test_an_old_file_is_merged_from_and_exported_untouched(old, warehouse):
     assert set(warehouse.merge(old.path)["outcome"]) == {"added"}
     old.export("whole.duckdb")
     assert old.path.read_bytes() == before
-    expected = contents(old, TABLES)
-    assert contents(warehouse, TABLES) == contents(Warehouse("whole.duckdb"), TABLES) == expected
+    # A merge fills in the fitness beside fold scores, which format 1 did not have there.
+    names = [name.replace("stored_fold_scores", "fold_scores") for name in TABLES]
+    expected = contents(old, names)
+    assert contents(warehouse, names) == contents(Warehouse("whole.duckdb"), names) == expected
     assert Warehouse("whole.duckdb").sql(OWN).equals(old.sql(OWN))
 
 
@@ -166,7 +168,8 @@ def assert_is_shared_safely(private):
 
 
 def test_a_copy_without_data_of_a_new_file_quotes_nothing(warehouse):
-    fill_with_secrets(warehouse)
+    warehouse.load(frame(3, 5), name="private")
+    warehouse.enumerate("private", "nb", folds=BySubject(48))
     warehouse.enumerate("private", "nb", scoring="recall", positive=LABELS[0])
     own = {"params": {"strategy": "constant", "constant": LABELS[0]}}
     warehouse.enumerate("private", "sklearn.dummy:DummyClassifier", **own)
@@ -182,7 +185,7 @@ def test_a_copy_without_data_lacks_only_the_columns_meant(first):
         for column, kind in types[table].items()
         if not redaction.is_shared(column, kind)
     }
-    assert emptied == {"positive", "decisions", *redaction.LABELS, *redaction.REWRITTEN}
+    assert emptied == {*redaction.WITHHELD, *redaction.LABELS, *redaction.REWRITTEN}
 
 
 @needs_duckdb_1_4

@@ -8,9 +8,12 @@ import pytest
 from generated import generated_frame, scores_frame
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.stats import spearmanr
 
-from fsl_duck import Warehouse
+from fsl_duck import FslDuckError, Warehouse
+from fsl_duck.landscape import network
 from fsl_duck.landscape.analysis import analyze_arrays
 from fsl_duck.landscape.attribution import attribute
 
@@ -93,8 +96,51 @@ def test_views_equal_the_naive_analysis(analyzed, name):
     nodes = dict(rows("cm_node_id, basin_size", "cm_lon_nodes"))
     shares = {s: sum(nodes[each] for each in f) / len(fitness) for s, f in funnels.items()}
     assert dict(rows("sink_id, basin_share", "funnels")) == pytest.approx(shares)
+    without = [[fitness[m] for m in fitness if not m >> bit & 1] for bit in range(n)]
+    losses = [max(fitness.values()) - max(scores) if scores else None for scores in without]
+    assert dict(rows("bit, loss_without", "feature_effects")) == dict(enumerate(losses))
     for view in ("fitness_histogram", "best_by_size", "fitness_by_distance"):
         assert rows("sum(n_subsets)", view) == [(len(fitness),)]
+
+
+def test_views_of_many_features_equal_plain_numpy(warehouse):
+    """At 14 features a mask has two halves, and plateaus take several rounds to unite."""
+    rng, masks = np.random.default_rng(2), np.arange(2**14)
+    fitness = rng.integers(0, 9, masks.size) / 8
+    fitness[[0, 5000, 9000]] = -1, 2, 1.5
+    warehouse.import_scores(scores_frame(fitness[1:]), "d", "m")
+    ends = [(masks, masks ^ 1 << bit) for bit in range(14)]
+    ties = np.hstack([np.array([a, b])[:, fitness[a] == fitness[b]] for a, b in ends])
+    _, plateau = connected_components(coo_array((np.ones(ties.shape[1]), ties)))
+    lowest = np.unique(plateau, return_index=True)[1][plateau]
+    found = warehouse.sql("from plateau_components order by mask")["plateau_id"]
+    assert found.tolist() == lowest[1:].tolist()
+    bests = warehouse.sql("from feature_bests order by bit")["best_without"]
+    assert bests.tolist() == [fitness[masks >> bit & 1 == 0].max() for bit in range(14)]
+
+
+def test_a_bounded_landscape_has_only_what_is_defined_for_it(warehouse):
+    warehouse.enumerate(generated_frame(n_columns=5), "nb", max_features=2)
+    warehouse.analyze()
+    subsets = warehouse.sql("from subsets")
+    effects = warehouse.sql("from feature_effects order by bit")
+    without = [subsets["fitness"][subsets["mask"] & 2**bit == 0].max() for bit in range(5)]
+    assert effects["loss_without"].tolist() == (subsets["fitness"].max() - without).tolist()
+    assert effects["shapley"].isna().all()
+    for view in ("neutrality", "ruggedness", "fdc", "plateau_components", "neighbors"):
+        assert warehouse.sql(f"from {view}").empty
+
+
+def test_a_network_that_is_too_large_is_refused_by_name(warehouse, monkeypatch):
+    warehouse.import_scores(scores_frame(np.bitwise_count(np.arange(1, 64)) % 2), "parity", "m")
+    monkeypatch.setattr(network, "MAX_EDGES", 32 * 15 - 1)
+    with pytest.raises(FslDuckError, match="parity / m is too rugged"):
+        warehouse.analyze()
+    monkeypatch.setattr(network, "MAX_EDGES", 32 * 15)
+    monkeypatch.setattr(network, "_BLOCK", 100)
+    assert warehouse.analyze()["n_lon_edges"].item() == 32 * 15
+    edges = warehouse.sql("select distinct source, target from lon_edges")
+    assert len(edges) == 32 * 15 and set(np.bitwise_count(edges["source"] ^ edges["target"])) == {2}
 
 
 @st.composite

@@ -27,8 +27,8 @@ def reading(
         db.rows(f"use {MAIN}")
         if old_file:
             formats.show_as_current(db, MAIN, old_file)
-            # Users' own tables and macros are in the file. A write to memory would be lost.
-            db.rows(f"set search_path = '{MAIN}.main,{old_file}.main'")
+            formats.search_also(db, old_file)
+            # A write would go to memory, and be lost.
             db.rows("begin transaction read only")
         yield db
 

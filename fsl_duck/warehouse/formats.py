@@ -157,6 +157,16 @@ def show_as_current(db: Connection, catalog: str, file: str) -> None:
     db.raw.commit()
 
 
+def search_also(db: Connection, file: str) -> None:
+    """Let queries on MAIN find the tables, views and macros that users added to an old file."""
+    query = """
+        select schema_name from system.main.duckdb_schemas()
+        where database_name = ? order by schema_name <> 'main'
+    """
+    places = [f"{MAIN}.main", *(f"{file}.{quoted(name)}" for name in db.column(query, file))]
+    db.rows(f"set search_path = {literal(','.join(places))}")
+
+
 @cache
 def _tables_with_changed_rows(version: int) -> set[str]:
     """Return the tables that the migration does more to than widen a column or add an empty one."""

@@ -35,6 +35,8 @@ def owners_exist(table: str, columns: Collection[str]) -> str:
     ]
     if "other_digest" in columns:
         conditions.append(_PARTNER_EXISTS)
+    if "among" in columns:
+        conditions.append("list_has_all((select list(digest) from landscapes), among)")
     return " and ".join(conditions) or "true"
 
 

@@ -13,12 +13,14 @@ from fsl_duck.warehouse.sandbox import Connection, literal
 
 _NAMES = (
     "dataset selected_from target group_column time_column weight_column feature features "
-    "feature_a feature_b feature_names kept predominant algorithm"
+    "feature_a feature_b feature_names kept predominant smaller_features algorithm"
 )
-_OUR_WORDS = "source task kind scoring method measure engine environment libraries"
-_HASHES = "digest layout_digest folds_digest other_digest"
+_OUR_WORDS = "source task kind scoring method measure engine environment libraries basis"
+_HASHES = "digest layout_digest folds_digest other_digest among"
 _SUBSETS_AND_SCORES = "bits best_bits scores best_fold_scores"
 SHARED = {*f"{_NAMES} {_OUR_WORDS} {_HASHES} {_SUBSETS_AND_SCORES}".split()}
+# These name classes.
+WITHHELD = ("positive", "decisions")
 # The label of a model quotes its parameters.
 LABELS = ("model", "objective", "classifier")
 _SETTINGS_OF_FORMAT_1 = (
@@ -120,7 +122,9 @@ class Redactor:
         if column in REWRITTEN:
             query = f"select distinct {column} from {self.catalog}.{table} where {column} not null"
             return _replaced(column, {old: REWRITTEN[column](old) for old in self.db.column(query)})
-        return column if is_shared(column, kind) else "null"
+        if is_shared(column, kind):
+            return column
+        return "null" if column in WITHHELD else "[]" if kind.endswith("]") else "''"
 
 
 def is_shared(column: str, kind: str) -> bool:
