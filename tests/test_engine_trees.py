@@ -1,13 +1,21 @@
 import naive_tree
 import numpy as np
 import pytest
-from engine_checks import BINARY_SCORERS, MULTICLASS_SCORERS, check_engine, engine_of, folds_of
+from engine_checks import (
+    BINARY_SCORERS,
+    MULTICLASS_SCORERS,
+    check_engine,
+    engine_of,
+    fitted,
+    folds_of,
+)
 from generated import TRAITS, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.engines import Uncovered
@@ -85,6 +93,46 @@ def test_small_subsets_of_a_wide_table_match(model):
     fold = folds_of(generated_table("everything", n_columns=70))[0]
     space = space_of(70, max_features=3)
     assert check_engine(model, fold, space.subsets(np.arange(1, space.n_subsets, 4001))) == 1
+
+
+def regression_fold(seed):
+    rng, fold = np.random.default_rng(seed), awkward_fold(seed)
+    offset, step, n_levels = rng.choice([(0, 1, 3), (-40, 0.25, 999), (100_000, 7, 4)])
+    y_train, y_test = (
+        offset + step * rng.integers(0, n_levels, y.size) for y in (fold.y_train, fold.y_test)
+    )
+    return fold._replace(y_train=y_train, y_test=y_test, n_classes=0)
+
+
+@pytest.mark.parametrize("model", [DecisionTreeRegressor(), RandomForestRegressor(3)], ids=str)
+@given(
+    seed=st.integers(0, 2**32 - 1),
+    limits=st.sampled_from([{}, {}, {"max_depth": 3}, {"min_samples_split": 5}]),
+)
+def test_regression_on_whole_numbers_matches(model, seed, limits):
+    model, fold = clone(model).set_params(**limits), regression_fold(seed)
+    proven = check_engine(model, fold, [15, 6, 1], (seed,), "neg_mean_absolute_error")
+    assert proven == 1 or gini.installed_rounding() != gini.UNFUSED
+
+
+def test_regression_follows_sklearn_where_a_cut_gains_nothing(monkeypatch):
+    x = np.repeat([[0.0, 0], [0, 1], [1, 0], [1, 1]], 3, axis=0)
+    model, stumps = DecisionTreeRegressor(), set()
+    for spread in range(12):
+        y = 1000.0 + np.array([0, 0, 1, 9, 9, 9, 9, 9, 9, -spread, spread, 1])
+        fold = Fold(x, y, x, y, np.arange(2), 0)
+        check_engine(model, fold, [3])
+        stumps.add(fitted(model, fold, 3).get_depth() == 0)
+    assert stumps == {False, True}
+    monkeypatch.setattr(data, "installed_rounding", lambda: gini.RIGHT_FUSED)
+    assert check_engine(model, fold, [3]) == 0
+
+
+@pytest.mark.parametrize("targets", [[0.1, 2, 3], [1e9, 2, 3], [4e7, 4e7 + 1, 0]])
+def test_targets_whose_sums_may_round_are_left_to_sklearn(targets):
+    x, y = np.arange(3.0)[:, None], np.array(targets, float)
+    with pytest.raises(Uncovered, match="whole numbers"):
+        engine_of(DecisionTreeRegressor(), Fold(x, y, x, y, np.arange(1), 0), "r2")
 
 
 def test_each_rounding_is_followed_and_they_grow_different_trees(monkeypatch):

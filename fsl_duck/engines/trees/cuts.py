@@ -16,7 +16,8 @@ from fsl_duck.engines.trees.data import (
     label_of,
     weight_of,
 )
-from fsl_duck.engines.trees.gini import NO_CUT, Criterion, cut_scores
+from fsl_duck.engines.trees.gini import DOUBTFUL, NO_CUT, Criterion, cut_scores
+from fsl_duck.engines.trees.means import best_mean_cut
 from fsl_duck.simd.bits import lowest_bit, without_lowest_bit
 from fsl_duck.simd.compiling import (
     Pointer,
@@ -41,7 +42,6 @@ from fsl_duck.simd.lanes import (
 )
 
 UNSEARCHED = np.inf
-DOUBTFUL = -1
 
 # scikit-learn makes a leaf where a cut's gain rounds to below -2^-52. Up to this weight a gain is
 # exactly zero or at least 8 / weight^4, and neither can. Above it, a tiny gain is DOUBTFUL.
@@ -52,9 +52,10 @@ _WEIGHT_SO_FAR, _CARRY, _HEADER, _BATCH = 0, 1, WIDTH, 3
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays. Bins, carries and `seen` are all zero between searches."""
+    """Scratch arrays. Bins, carries, `sums` and `seen` are all zero between searches."""
 
     histograms: np.ndarray
+    sums: np.ndarray
     n_bins: int
     seen: np.ndarray
     bin_of_rank: np.ndarray
@@ -75,6 +76,7 @@ def workspace_for(data: Ranked) -> Workspace:
     n_bins = data.most_ranks + WIDTH
     return Workspace(
         histograms=np.zeros((data.n_classes + 1) * (_HEADER + _BATCH * n_bins), np.int32),
+        sums=np.zeros(2 * n_bins),
         n_bins=n_bins,
         seen=np.zeros(n_bins // 64 + 1, np.int64),
         bin_of_rank=np.zeros(n_bins, np.uint32),
@@ -239,6 +241,9 @@ def _search_sparse(
     ranks, values = pointer(data.ranks, column), pointer(data.values, data.offsets[column])
     low, high = signed(known.low[column]), signed(known.high[column])
     top = _number_bins(work, entries, size, ranks, values, low, high)
+    if data.targets.size:
+        bins = pointer(work.bin_of_rank, 0), pointer(work.rank_of_bin, 0), top
+        return best_mean_cut(data, entries, size, ranks, bins, pointer(work.sums, 0), criterion)
     histograms = pointer(work.histograms, 0)
     end = _fill(entries, size, histograms, work.n_bins, (ranks,), pointer(work.bin_of_rank, 0))
     score, cut = _sweep(histograms, work.n_bins, end, signed(0), signed(0), top, criterion)
@@ -295,12 +300,13 @@ def search(
         if known.scores[column] != UNSEARCHED:
             continue
         width = signed(known.high[column]) - signed(known.low[column])
+        needs_bins = data.blurred[column] | (data.targets.size > 0)
         # The methods agree; the sizes at which one overtakes another were measured.
         if size == 2:
             found = 0.0, signed(known.low[column])
-        elif (size <= min(width // 2 + 2, 20)) & (not data.blurred[column]):
+        elif (size <= min(width // 2 + 2, 20)) & (not needs_bins):
             found = _try_each_row(entries, size, pointer(data.ranks, column), criterion)
-        elif data.blurred[column] | (width > 3 * size + 16):
+        elif needs_bins | (width > 3 * size + 16):
             found = _search_sparse(data, work, entries, size, column, known, criterion)
         else:
             work.queue[np.uintp(queued)] = column

@@ -19,6 +19,8 @@ RAND_R_MAX = 2**31 - 1
 MAX_CELLS, MAX_CLASSES, MAX_ROWS = 2**32, 2**10, 2**22
 # Histograms have a bin for each class and rank.
 _MAX_BINS = 2**25
+# Rows of ranks are read two vectors at a time.
+_ROW_UNIT = 2 * WIDTH
 
 
 class Ranked(NamedTuple):
@@ -27,6 +29,8 @@ class Ranked(NamedTuple):
     `values[offsets[c] + ranks[row, c]]` is a cell, rounded to float32. A column is `blurred` if
     two of its distinct values lie within FEATURE_THRESHOLD, so that ranks alone do not say where
     it can be cut. Bit `bits[c]` of a mask switches column c on.
+
+    Regression has one class, and its rows go by target. `targets` is empty for classes.
     """
 
     ranks: np.ndarray
@@ -35,6 +39,7 @@ class Ranked(NamedTuple):
     blurred: np.ndarray
     blurred_columns: np.ndarray
     bits: np.ndarray
+    targets: np.ndarray
     most_ranks: int
     n_train: int
     n_test: int
@@ -92,22 +97,24 @@ def rank_columns(fold: Fold) -> Ranked:
         blurred=blurred,
         blurred_columns=np.flatnonzero(blurred).astype(np.uint32),
         bits=fold.column_bits,
+        targets=np.zeros(0) if fold.n_classes else np.sort(fold.y_train).astype(np.float64),
         most_ranks=int(sizes.max()),
         n_train=fold.y_train.size,
         n_test=fold.y_test.size,
-        n_classes=int(fold.n_classes),
+        n_classes=max(int(fold.n_classes), 1),
     )
 
 
 def some_columns(every: Ranked, columns: np.ndarray, bits: np.ndarray) -> Ranked:
-    # Rows are read two vectors at a time, so the last column is repeated to fill them.
-    padded = np.append(columns, columns[-1:].repeat(-columns.size % (2 * WIDTH)))
+    # The last column is repeated to fill the rows.
+    padded = np.append(columns, columns[-1:].repeat(-columns.size % _ROW_UNIT))
     return every._replace(
         ranks=every.ranks[:, padded].copy(),
         offsets=every.offsets[columns],
         blurred=every.blurred[columns],
         blurred_columns=np.flatnonzero(every.blurred[columns]).astype(np.uint32),
         bits=bits.astype(np.int64),
+        targets=every.targets.repeat(padded.size // _ROW_UNIT),
         most_ranks=int((every.offsets[columns + 1] - every.offsets[columns]).max()),
     )
 
@@ -150,7 +157,8 @@ class Sampler:
 
     def __init__(self, fold: Fold) -> None:
         self.train, tests = _by_class(fold.y_train), _by_class(fold.y_test)
-        labels = np.concatenate([fold.y_train[self.train], fold.y_test[tests]]).astype(np.int64)
+        labels = np.concatenate([fold.y_train[self.train], fold.y_test[tests]])
+        labels = (labels * bool(fold.n_classes)).astype(np.int64)
         rows = labels << 32 | np.arange(labels.size)
         self.rows, self.tests = rows[: self.train.size], rows[self.train.size :] | tests << 42
 
@@ -175,6 +183,11 @@ def weight_of(entry: int) -> int:
 
 
 number_of = weight_of
+
+
+@inlined
+def target_of(data: Ranked, entry: int) -> float:
+    return data.targets[np.uintp(cell_of(entry) // _ROW_UNIT)]
 
 
 @inlined

@@ -38,10 +38,10 @@ class DecisionTrees(TreeEngine):
         self.states = np.array([first_state(np.random.RandomState(seed)) for seed in seeds])
         self.only_counts, self.n_outputs = (
             metric.need is Need.COUNTS,
-            int(metric.need is Need.LABELS),
+            int(metric.need in (Need.LABELS, Need.PREDICTIONS)),
         )
         self.output_of = np.zeros(0, np.int64)
-        if metric.need not in CLASSES and self.grader.defined:
+        if fold.n_classes and metric.need not in CLASSES and self.grader.defined:
             wanted = self.grader.truth.seen[self.grader.outputs]
             self.output_of, self.n_outputs = np.full(fold.n_classes, UNWANTED), wanted.size
             self.output_of[wanted] = np.arange(wanted.size)
@@ -79,6 +79,8 @@ class DecisionTrees(TreeEngine):
             # Viewed as two int32, an outcome is the hits and then the predictions.
             halves = fits.outcomes.view(np.int32).reshape(*fits.outcomes.shape, 2)
             return self.grader.counts(halves.swapaxes(1, 2))
+        if not self.fold.n_classes:
+            return self.grader.predictions(fits.values[:, 0])
         if self.output_of.size:
             return self.grader.probabilities(fits.values)
         return self.grader.labels(fits.values[:, 0].astype(np.int64))

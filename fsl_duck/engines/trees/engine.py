@@ -8,7 +8,8 @@ from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, fold_of
 from fsl_duck.engines.trees.data import Ranked, fits_integers, rank_columns, some_columns
 from fsl_duck.engines.trees.gini import installed_rounding
-from fsl_duck.metrics import Metric
+from fsl_duck.engines.trees.means import sums_are_exact
+from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets
 
 
@@ -29,7 +30,7 @@ def unknown_arithmetic(model: str) -> Uncovered:
 class TreeEngine(Engine):
     """An engine that ranks the fold's columns once. A subclass defines `score_ranked`."""
 
-    needs = CLASSES_AND_VALUES
+    needs = CLASSES_AND_VALUES | {Need.PREDICTIONS}
     chunk = 16384
     parameters: tuple[str, ...] = (
         *("random_state", "max_depth", "max_features"),
@@ -45,6 +46,11 @@ class TreeEngine(Engine):
             raise Uncovered(
                 f"The table is too large for the engine for {self.model}. "
                 "Use fewer rows, columns or classes."
+            )
+        if not fold.n_classes and not sums_are_exact(fold.y_train):
+            raise Uncovered(
+                f"The engine for {self.model} covers targets in whole numbers of up to about six "
+                "digits. Round the target in a suitable unit, or use gb, lr or knn."
             )
         if installed_rounding() is None:
             raise unknown_arithmetic(self.model)

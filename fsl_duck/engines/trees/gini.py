@@ -14,6 +14,8 @@ from fsl_duck.simd.compiling import inlined
 from fsl_duck.simd.lanes import fused_multiply_add, where
 
 NO_CUT = -np.inf
+# In place of a cut: scikit-learn might make a leaf instead, or is sure to.
+DOUBTFUL, USELESS = -1, -2
 ROUNDINGS = UNFUSED, RIGHT_FUSED, LEFT_FUSED = range(3)
 
 # The weights of two classes at each of three values. Both cuts are equally good, and no two of the

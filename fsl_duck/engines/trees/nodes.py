@@ -12,6 +12,7 @@ from fsl_duck.engines.trees.data import (
     cell_of,
     label_of,
     number_of,
+    target_of,
     weight_of,
 )
 from fsl_duck.engines.trees.gini import NO_CUT
@@ -47,9 +48,13 @@ def is_pure(entries: Pointer, rows: Rows) -> bool:
 
 
 @inlined
-def is_leaf(limits: Limits, entries: Pointer, rows: Rows) -> bool:
+def is_leaf(data: Ranked, limits: Limits, entries: Pointer, rows: Rows) -> bool:
     """Say whether a node is a leaf at any depth and whatever the draws."""
-    return is_pure(entries, rows) | (rows.tests - rows.start < limits.min_split)
+    if data.targets.size:
+        alike = target_of(data, entries[rows.start]) == target_of(data, entries[rows.tests - 1])
+    else:
+        alike = is_pure(entries, rows)
+    return alike | (rows.tests - rows.start < limits.min_split)
 
 
 @inlined

@@ -11,7 +11,6 @@ import numpy as np
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.base import CLASSES, blocks
-from fsl_duck.engines.trees.cuts import DOUBTFUL
 from fsl_duck.engines.trees.data import (
     RAND_R_MAX,
     Ranked,
@@ -23,6 +22,8 @@ from fsl_duck.engines.trees.data import (
     number_of,
 )
 from fsl_duck.engines.trees.engine import TreeEngine
+from fsl_duck.engines.trees.gini import DOUBTFUL, USELESS
+from fsl_duck.engines.trees.means import add_mean
 from fsl_duck.engines.trees.nodes import NO_COLUMN, add_shares, divide, is_leaf, is_pure
 from fsl_duck.engines.trees.table import (
     UNLISTED,
@@ -51,7 +52,7 @@ class Ballot(NamedTuple):
     `votes[subset, c, row]` sums the trees' probabilities of class c for a test row, in the trees'
     order. A row is `undecided` until some class has more than `majority`, which no other can reach.
     `verdicts` holds the current tree's class for each row, or the spare last class if its leaf
-    was mixed and has voted already.
+    was mixed and has voted already. Regression sums its trees' predictions as class 0.
     """
 
     votes: np.ndarray
@@ -105,6 +106,8 @@ class Forests(TreeEngine):
         )
 
     def _grade(self, votes: np.ndarray) -> np.ndarray:
+        if not self.fold.n_classes:
+            return self.grader.predictions(votes[:, 0] / self.n_trees)
         if self.metric.need in CLASSES:
             # scikit-learn compares means, and dividing can make a tie of two sums that differ.
             return self.grader.labels((votes[:, :-1] / self.n_trees).argmax(axis=1))
@@ -128,7 +131,10 @@ def _vote(table: Table, rows: Rows, ballot: Ballot, subset: int) -> int:
     """Give a leaf's verdict on its test rows, and return how many of them are undecided."""
     entries, reached = pointer(table.entries, 0), 0
     label = label_of(entries[rows.start])
-    if not is_pure(entries, rows) and rows.stop > rows.tests:
+    if table.data.targets.size:
+        add_mean(table.data, entries, rows, pointer(ballot.votes[subset], 0))
+        label = table.data.n_classes
+    elif not is_pure(entries, rows) and rows.stop > rows.tests:
         add_shares(entries, rows, pointer(ballot.votes[subset], 0), table.data.n_test, None)
         label = table.data.n_classes
     for at in span(rows.tests, rows.stop):
@@ -161,11 +167,11 @@ def _fit(
     node, rows, depth, n_known, pending = top, rows_at(table, top), 0, 0, 0
     while waiting:
         column = NO_COLUMN
-        if not is_leaf(table.limits, entries, rows) and depth < table.limits.max_depth:
+        if not is_leaf(table.data, table.limits, entries, rows) and depth < table.limits.max_depth:
             if node == UNLISTED:
                 survey_node(table, node, rows)
             column, n_known, state = choose_column(table, node, rows, n_columns, n_known, state)
-        if column == NO_COLUMN:
+        if column == NO_COLUMN or table.cuts[np.uintp(node), np.uintp(column)] == USELESS:
             waiting -= _vote(table, rows, ballot, subset)
             pending = max(pending - 1, 0)
             frame = pointer(stack, 6 * pending)

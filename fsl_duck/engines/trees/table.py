@@ -229,7 +229,7 @@ def _leaf_of(table: Table, rows: Rows) -> int:
 def _node_of(table: Table, rows: Rows) -> int:
     """Return the node with these rows, adding it if it is new."""
     entries, used = pointer(table.entries, 0), table.used[0]
-    if is_leaf(table.limits, entries, rows):
+    if is_leaf(table.data, table.limits, entries, rows):
         return _leaf_of(table, rows)
     key = _key(entries, rows)
     slot = key & table.latest.size - 1

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsl_duck.engines.trees.cuts import DOUBTFUL
 from fsl_duck.engines.trees.data import list_columns, number_of
+from fsl_duck.engines.trees.gini import DOUBTFUL, USELESS
 from fsl_duck.engines.trees.instructions import prefetch
 from fsl_duck.engines.trees.lockstep import (
     UNCUTTABLE,
     draw_together,
     grade_columns,
 )
+from fsl_duck.engines.trees.means import add_mean
 from fsl_duck.engines.trees.nodes import NO_COLUMN, UNGRADED, add_shares, is_pure
 from fsl_duck.engines.trees.table import (
     UNLISTED,
@@ -58,7 +59,7 @@ class Fits(NamedTuple):
 
     `outcomes[fit, c]` sums the outcomes of a fit's leaves that predict class c. If it has no
     columns, `values[fit, output_of[c], row]` gets the probability of class c instead, unless that
-    is UNWANTED. If `output_of` is empty too, `values[fit, 0, row]` gets the predicted class.
+    is UNWANTED. If `output_of` is empty too, `values[fit, 0, row]` gets the prediction.
     """
 
     masks: np.ndarray
@@ -139,6 +140,9 @@ def _predict(table: Table, fits: Fits, leaf: int, values: Pointer) -> None:
         rows_at(table, leaf),
         table.nodes[leaf]["label"],
     )
+    if table.data.targets.size:
+        add_mean(table.data, entries, rows, values)
+        return
     output, value = 0, float(label)
     if fits.output_of.size:
         if not is_pure(entries, rows):
@@ -163,15 +167,22 @@ def _count(table: Table, fits: Fits, fit: int, leaves: Pointer, n_leaves: int) -
 
 
 @inlined
+def _end_in_leaf(table: Table, walk: np.void) -> bool:
+    """Let a walk's node stand in as its own left side, at a depth where nothing grows."""
+    walk["left"], walk["right"], walk["depth"] = walk["node"], UNLISTED, table.limits.max_depth
+    return True
+
+
+@inlined
 def _list_children(table: Table, fits: Fits, walk: np.void) -> bool:
     """See that the table has both sides of a walk's cut, and say whether there was room."""
     node, column = walk["node"], walk["column"]
     if column == NO_COLUMN:
-        # The node stands in as its own left side, at a depth where nothing grows.
-        walk["left"], walk["right"], walk["depth"] = node, UNLISTED, table.limits.max_depth
-        return True
+        return _end_in_leaf(table, walk)
     edge = table.edges[np.uintp(node), np.uintp(column)]
     if edge["left"] == UNLISTED:
+        if table.cuts[node, column] == USELESS:
+            return _end_in_leaf(table, walk)
         if table.cuts[node, column] == DOUBTFUL:
             fits.status[walk["fit"]], walk["unpredicted"] = DEFERRED, 0
             return True
