@@ -161,12 +161,12 @@ def test_the_probe_knows_each_rounding_by_the_cuts_that_it_prefers():
             x, y = np.divmod(np.repeat(np.arange(6), tie.ravel()), 2)
             chosen.append(np.argmax([naive_tree.cut_score(score, y, x <= cut) for cut in (0, 1)]))
         assert gini.rounding_that_prefers(chosen) == rounding
-    assert gini.rounding_that_prefers([0] * len(gini.TIES)) is None
+    assert gini.rounding_that_prefers([0] * len(gini.TIES)) == gini.UNKNOWN
 
 
 @both_models
 def test_an_unknown_rounding_turns_the_engine_off(model, monkeypatch):
-    monkeypatch.setattr(engine, "installed_rounding", lambda: None)
+    monkeypatch.setattr(engine, "installed_rounding", lambda: gini.UNKNOWN)
     with pytest.raises(Uncovered, match="build of scikit-learn"):
         engine_of(model, folds_of(generated_table("plain"))[0])
 

@@ -7,7 +7,7 @@ import numpy as np
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, fold_of
 from fsl_duck.engines.trees.data import Ranked, fits_integers, rank_columns, some_columns
-from fsl_duck.engines.trees.gini import installed_rounding
+from fsl_duck.engines.trees.gini import UNKNOWN, installed_rounding
 from fsl_duck.engines.trees.means import sums_are_exact
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets
@@ -52,7 +52,7 @@ class TreeEngine(Engine):
                 f"The engine for {self.model} covers targets in whole numbers of up to about six "
                 "digits. Round the target in a suitable unit, or use gb, lr or knn."
             )
-        if installed_rounding() is None:
+        if installed_rounding() == UNKNOWN:
             raise unknown_arithmetic(self.model)
         self.ranked = rank_columns(fold)
 

@@ -17,6 +17,7 @@ NO_CUT = -np.inf
 # In place of a cut: scikit-learn might make a leaf instead, or is sure to.
 DOUBTFUL, USELESS = -1, -2
 ROUNDINGS = UNFUSED, RIGHT_FUSED, LEFT_FUSED = range(3)
+UNKNOWN = -1
 
 # The weights of two classes at each of three values. Both cuts are equally good, and no two of the
 # ways to round their scores, nor extended precision, prefer the same cuts.
@@ -62,8 +63,8 @@ def cut_scores(
 
 
 @functools.cache
-def installed_rounding() -> int | None:
-    """Return the rounding under which TIES fall as in scikit-learn, if there is one."""
+def installed_rounding() -> int:
+    """Return the rounding under which TIES fall as in scikit-learn, or UNKNOWN."""
     x, y = np.repeat(np.arange(3.0), 2)[:, None], np.tile([0, 1], 3)
     stumps = (
         DecisionTreeClassifier(max_depth=1, random_state=0).fit(x, y, tie.ravel()) for tie in TIES
@@ -71,7 +72,7 @@ def installed_rounding() -> int | None:
     return rounding_that_prefers([int(stump.tree_.threshold[0]) for stump in stumps])
 
 
-def rounding_that_prefers(cuts: list[int]) -> int | None:
+def rounding_that_prefers(cuts: list[int]) -> int:
     left = TIES.cumsum(axis=1)[:, :2]
     right = TIES.sum(axis=1, keepdims=True) - left
     sums = [part.sum(axis=2) for side in (left, right) for part in (side, side**2)]
@@ -79,4 +80,4 @@ def rounding_that_prefers(cuts: list[int]) -> int | None:
         scores = cut_scores(sums[0], sums[1], sums[2], sums[3], Criterion(1, rounding))
         if scores.argmax(axis=1).tolist() == cuts:
             return rounding
-    return None
+    return UNKNOWN
