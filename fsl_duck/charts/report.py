@@ -43,7 +43,7 @@ _OVERVIEW = (
     "measures-vs-success",
     "difficulty-vs-size",
 )
-# A report of one dataset has no overview, and has room for these too.
+# A report without an overview has room for these too.
 _ONLY_ALONE = (
     "fitness-distribution",
     "search-success",
@@ -90,10 +90,13 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
     )
 
 
+def _has_overview(tables: Tables) -> bool:
+    return tables["summary"]["dataset"].nunique() > 1
+
+
 def _overview(tables: Tables, palette: Palette) -> Block:
     lead = "These charts contrast the datasets and the models."
-    has_several = tables["winners"]["dataset"].nunique() > 1
-    blocks = _figures(_OVERVIEW, tables, palette) if has_several else []
+    blocks = _figures(_OVERVIEW, tables, palette) if _has_overview(tables) else []
     return {"id": "overview", "title": "Overview", "lead": lead, "blocks": blocks}
 
 
@@ -114,7 +117,7 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
     # Where nothing merges, the CM-LON adds little to the LON beside it.
     merged = ours["summary"].loc[ours["summary"]["compression_rate"] > 0, "model"]
     ours["cm-lon"] = ours["cm-lon"][ours["cm-lon"]["model"].isin(merged)]
-    has_room = len(ours["winners"]) == len(tables["winners"])
+    has_room = not _has_overview(tables)
     worth = "shapley" if len(ours["summary"]) else "loss-without"
 
     def figures(*names: str) -> list[Block]:
