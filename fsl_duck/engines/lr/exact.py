@@ -18,11 +18,13 @@ from sklearn.utils.extmath import squared_norm
 
 from fsl_duck.engines.lr.exp import exponentiate, library_doubt
 from fsl_duck.engines.lr.replay import LEAST_PROGRESS, MEMORY
-from fsl_duck.simd.compiling import inlined, kernel
-from fsl_duck.simd.lanes import WIDTH, greater, load, spread, store
+from fsl_duck.simd.compiling import Pointer, inlined, kernel, pointer, span
+from fsl_duck.simd.lanes import WIDTH, greater, load, spread, store, where
 from fsl_duck.simd.layout import aligned
 
 _TILE = 96
+# What is kept beside each row of a tile.
+_TOPS, _SUMS, _LABELS, _WEIGHTS = range(4)
 _DOUBT = library_doubt()
 _NEW_POINT, _EVALUATE = 1, 3
 _MOST_TRIALS, _MOST_EVALUATIONS = 50, 15000
@@ -66,23 +68,31 @@ def _binary_terms(
 
 
 @inlined
-def _softmax(tile: np.ndarray, margins: np.ndarray, doubt: float, unsure: np.ndarray) -> None:
-    """Turn each column of scores into probabilities. `margins` gets its top score and its sum."""
+def _center(tile: np.ndarray, intercepts: np.ndarray, tops: np.ndarray) -> None:
+    """Add the intercepts to each column of scores, and take away its top score."""
     for at in range(0, _TILE, WIDTH):
-        top = load(tile, at)
-        for label in range(len(tile)):
-            top = greater(top, load(tile, label * _TILE + at))
-        for label in range(len(tile)):
-            store(tile, label * _TILE + at, load(tile, label * _TILE + at) - top)
-        store(margins, at, top)
-    exponentiate(tile, doubt, unsure)
+        top = spread(-np.inf)
+        for label in span(0, len(tile)):
+            top = greater(top, load(tile, label * _TILE + at) + intercepts[label])
+        for label in span(0, len(tile)):
+            cell = label * _TILE + at
+            store(tile, cell, load(tile, cell) + intercepts[label] - top)
+        store(tops, at, top)
+
+
+@inlined
+def _share_out(tile: np.ndarray, margins: np.ndarray, total: float) -> None:
+    """Turn each column of exponentials into its row's share of the gradient."""
     for at in range(0, _TILE, WIDTH):
         summed = spread(0.0)
-        for label in range(len(tile)):
+        for label in span(0, len(tile)):
             summed = summed + load(tile, label * _TILE + at)
-        for label in range(len(tile)):
-            store(tile, label * _TILE + at, load(tile, label * _TILE + at) / summed)
-        store(margins, _TILE + at, summed)
+        store(margins, _SUMS * _TILE + at, summed)
+        own, weight = load(margins, _LABELS * _TILE + at), load(margins, _WEIGHTS * _TILE + at)
+        for label in span(0, len(tile)):
+            chance = load(tile, label * _TILE + at) / summed
+            miss = where(own == float(label), chance - 1.0, chance)
+            store(tile, label * _TILE + at, miss * weight / total)
 
 
 @kernel
@@ -94,33 +104,54 @@ def _multinomial_terms(
     sums: np.ndarray,
     room: tuple[np.ndarray, np.ndarray, float, np.ndarray],
 ) -> None:
-    """Do as `_binary_terms` does for many classes, and write the intercepts' gradient to `sums`."""
+    """Do as `_binary_terms` does for many classes, and add the intercepts' gradient to `sums`.
+
+    `scores` and `sums` are used up to WIDTH cells past their end.
+    """
     tile, margins, doubt, unsure = room
     (y, weights, total), (n_rows, n_classes) = rows, scores.shape
-    for label in range(n_classes):
-        sums[label] = 0.0
     for start in range(0, n_rows, _TILE):
-        block, block_y, block_losses = scores[start : start + _TILE], y[start:], losses[start:]
-        for label in range(n_classes):
-            intercept = intercepts[label]
-            for row in range(len(block)):
-                tile[label, row] = block[row, label] + intercept
-        for row in range(len(block)):
-            block_losses[row] = tile[block_y[row], row]
-        _softmax(tile, margins, doubt, unsure)
-        for row in range(len(block)):
-            block_losses[row] = math.log(margins[1, row]) + margins[0, row] - block_losses[row]
-            block_losses[row] *= weights[start + row]
-            margins[0, row] = weights[start + row]
-            tile[block_y[row], row] -= 1
-        for at in range(0, tile.size, WIDTH):
-            store(tile, at, load(tile, at) * load(margins, at % _TILE) / total)
-        for label in range(n_classes):
-            summed = sums[label]
-            for row in range(len(block)):
-                block[row, label] = tile[label, row]
-                summed += tile[label, row]
-            sums[label] = summed
+        block, count = pointer(scores, start * n_classes), min(_TILE, n_rows - start)
+        for row in span(0, count):
+            label = y[start + row]
+            margins[_LABELS, row], margins[_WEIGHTS, row] = label, weights[start + row]
+            losses[start + row] = block[row * n_classes + label] + intercepts[label]
+        for label in span(0, n_classes):
+            _copy(
+                pointer(scores, start * n_classes + label),
+                n_classes,
+                pointer(tile, label * _TILE),
+                1,
+                count,
+            )
+        _center(tile, intercepts, margins)
+        exponentiate(tile, doubt, unsure)
+        _share_out(tile, margins, total)
+        for row in span(0, count):
+            loss = math.log(margins[_SUMS, row]) + margins[_TOPS, row] - losses[start + row]
+            losses[start + row] = loss * margins[_WEIGHTS, row]
+        for label in span(0, n_classes):
+            _copy(
+                pointer(tile, label * _TILE),
+                1,
+                pointer(scores, start * n_classes + label),
+                n_classes,
+                count,
+            )
+        for label in range(0, n_classes, WIDTH):
+            summed = load(sums, label)
+            for row in span(0, count):
+                summed = summed + load(block, row * n_classes + label)
+            store(sums, label, summed)
+
+
+@inlined
+def _copy(source: Pointer, step: int, target: Pointer, target_step: int, count: int) -> None:
+    for at in range(0, count - 3, 4):
+        for lane in range(4):
+            target[(at + lane) * target_step] = source[(at + lane) * step]
+    for at in span(count & ~3, count):
+        target[at * target_step] = source[at * step]
 
 
 @functools.cache
@@ -143,9 +174,10 @@ class _Objective:
         self.point, self.gradient = self.table.reshape(-1), self.slopes.reshape(-1)
         self.weights, self.weight_slopes = self.table[:-1], self.slopes[:-1]
         self.norm_order = norm_order()
-        self.scores, self.losses = np.empty((y.size, *outputs)), np.empty(y.size)
+        cells = np.zeros(y.size * self.table[0].size + WIDTH)
+        self.scores, self.losses = cells[:-WIDTH].reshape(y.size, *outputs), np.empty(y.size)
         unsure = np.empty(n_classes * _TILE, dtype=np.uint32)
-        self.room = aligned((n_classes, _TILE)), np.empty((2, _TILE)), _DOUBT, unsure
+        self.room = aligned((n_classes, _TILE)), aligned((4, _TILE)), _DOUBT, unsure
 
     def evaluate(self) -> float:
         """Return the loss, and write `gradient`."""
@@ -155,9 +187,9 @@ class _Objective:
             self.slopes[-1] = np.add.reduce(scores)
             fit = self.x.T @ scores
         else:
-            _multinomial_terms(
-                scores, self.table[-1], self.rows, self.losses, self.slopes[-1], self.room
-            )
+            sums = np.zeros(scores.shape[1] + WIDTH)[:-WIDTH]
+            _multinomial_terms(scores, self.table[-1], self.rows, self.losses, sums, self.room)
+            self.slopes[-1] = sums
             fit = (scores.T @ self.x).T
         np.add(fit, self.penalty * self.weights, self.weight_slopes)
         flat = self.weights.ravel(self.norm_order)
@@ -246,7 +278,7 @@ def _trials() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     interpolates, and the penalty's only where it outweighs the rows: light rows bring both about.
     """
     rng = np.random.default_rng(0)
-    for n_classes, spread, light in product((2, 3, 9), (1.0, 4.0), (False, True)):
-        x = rng.normal(size=(151, 5)) * spread ** np.arange(5)
+    for n_classes, growth, light in product((2, 3, 9), (1.0, 4.0), (False, True)):
+        x = rng.normal(size=(151, 5)) * growth ** np.arange(5)
         y = np.argsort(np.argsort(x[:, 2] + x[:, 3])) * n_classes // len(x)
         yield x, y, rng.random(len(x)) / 1000 if light else np.ones(len(x))

@@ -19,7 +19,15 @@ from fsl_duck.engines.lr.search import (
     begin,
     is_acceptable,
 )
-from fsl_duck.simd.compiling import inlined, keep_small, kernel, maybe_inlined, span
+from fsl_duck.simd.compiling import (
+    inlined,
+    inlined_early,
+    keep_small,
+    kernel,
+    maybe_inlined,
+    signed,
+    span,
+)
 from fsl_duck.simd.lanes import WIDTH, greater, lane_sum, largest, load, multiply_add, spread, store
 from fsl_duck.simd.layout import aligned, padded
 
@@ -155,7 +163,7 @@ def _steepest(vectors: np.ndarray) -> float:
     return largest(steepest)
 
 
-@inlined
+@inlined_early
 def _move(task: Task, terms: Terms, state: State, origin: Trial, step: float, run: int) -> float:
     """Search along the direction, starting with `step`. Return the new loss, or NaN to give up."""
     search, gaps = begin(origin), task.gaps[run]
@@ -179,9 +187,9 @@ def _minimize(task: Task, terms: Terms, state: State, run: int) -> bool:
     keep_small()
     vectors, gaps = state.vectors, task.gaps[run]
     gaps[0] = 0
-    for at in range(vectors.shape[1]):
+    for at in span(0, vectors.shape[1]):
         vectors[_POINT, at] = vectors[_GRADIENT, at] = 0.0
-    loss = _evaluate(task, terms, state, run, 0)
+    loss = _evaluate(task, terms, state, run, int(gaps[0]))
     for n_moves in range(task.max_iter):
         if at_most(_steepest(vectors), task.tolerance, gaps):
             return math.isfinite(loss) and gaps[0] < gaps.size
@@ -232,7 +240,7 @@ def _drift(calm: np.ndarray, shaken: np.ndarray, n_rows: int) -> tuple[float, fl
     return widest, clearance
 
 
-@inlined
+@inlined_early
 def _replay(task: Task, terms: Terms, state: State, n_rows: int) -> float:
     """Write the calm test scores. Return how far scikit-learn's may be from them, or infinity.
 
@@ -242,7 +250,7 @@ def _replay(task: Task, terms: Terms, state: State, n_rows: int) -> float:
     for run in range(3):
         if not _minimize(task, terms, state, run):
             break
-        score(state.weights, task.tests, 0, terms, task.test_scores[run])
+        score(state.weights, task.tests, signed(0), terms, task.test_scores[run])
         if run:
             drift, leads = _drift(task.test_scores[0], task.test_scores[run], n_rows)
             clearance = _path_clearance(task.gaps[0], task.gaps[run])
