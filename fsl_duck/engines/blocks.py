@@ -6,7 +6,7 @@ import numpy as np
 
 from fsl_duck.data.encoding import ALWAYS, Fold
 from fsl_duck.engines.lattice import selects
-from fsl_duck.simd.compiling import inlined
+from fsl_duck.simd.compiling import inlined, span
 from fsl_duck.subsets import Batch
 
 
@@ -53,8 +53,8 @@ def blocks_in(blocks: Blocks, batch: Batch, n_features: int) -> tuple[np.ndarray
 def choose(blocks: Blocks, mask: int, chosen: np.ndarray) -> tuple[int, int]:
     """List the blocks of a subset in `chosen`. Return how many they are, and their columns."""
     n_blocks = n_columns = 0
-    for block, bit in enumerate(blocks.bits):
-        if selects(mask, bit):
+    for block in span(0, blocks.bits.size):
+        if selects(mask, blocks.bits[block]):
             chosen[n_blocks] = block
             n_blocks += 1
             n_columns += blocks.widths[block]

@@ -7,7 +7,7 @@ functions leave distinct integers as each of the three C++ libraries does.
 import numpy as np
 
 from fsl_duck.simd.bits import count_bits
-from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined, span
+from fsl_duck.simd.compiling import inlined, keep_small, span
 
 # libstdc++ (Linux), libc++ (macOS) and Microsoft's.
 LIBRARIES = GNU, LLVM, MICROSOFT = range(3)
@@ -41,7 +41,7 @@ def _as_gnu(items: np.ndarray, spare: np.ndarray) -> None:
     _sort(items, start, stop)
 
 
-@maybe_inlined
+@inlined
 def _as_llvm(items: np.ndarray, spare: np.ndarray) -> None:
     """Let the pivot be exchanged like a greater item, and then put it between the two sides."""
     keep_small()
@@ -60,7 +60,7 @@ def _as_llvm(items: np.ndarray, spare: np.ndarray) -> None:
     _sort(items, start, stop)
 
 
-@maybe_inlined
+@inlined
 def _as_microsoft(items: np.ndarray) -> None:
     """Take a median of three, or of three medians, and work outward from it."""
     keep_small()
@@ -120,7 +120,7 @@ def _exchange_outward(items: np.ndarray, place: int) -> int:
         down, up = max(down - 1, -1), min(up + 1, items.size)
 
 
-@maybe_inlined
+@inlined
 def _by_heap(items: np.ndarray, rank: int) -> None:
     """Gather the lowest `rank + 1` in a max-heap at the front, and move its top to `rank`."""
     keep_small()

@@ -57,7 +57,7 @@ class SupportVectorEngine(Engine):
         return workspace_of(self.estimator, self.fold, self.blocks.widths.size, build)
 
     def score(self, subsets: Subsets) -> np.ndarray:
-        fitter = Fitter(self.estimator, self.work)
+        fitter = self.fitter = Fitter(self.estimator, self.work)
         scores, places = np.empty(len(subsets)), np.arange(len(subsets))
         cells = self.fold.y_test.size * self.grader.truth.seen.size
         for batch in subsets.batches():

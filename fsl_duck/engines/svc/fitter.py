@@ -1,6 +1,8 @@
 """Room for the fits of one fold, and each subset's gamma."""
 
+import threading
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
@@ -8,7 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.blocks import Blocks, choose, write_row
 from fsl_duck.engines.lattice import total_over_columns
-from fsl_duck.engines.svc.kernel import Cache
+from fsl_duck.engines.svc.kernel import SPARE, Cache, Room
 from fsl_duck.engines.svc.machine import Build, Fits, Workspace, fit_each
 from fsl_duck.engines.svc.solver import SHRINK_PERIOD, Dual
 from fsl_duck.engines.svc.voting import BLOCK, Machine
@@ -20,14 +22,18 @@ CACHE_CELLS = 2**26
 # From this many columns a block on, summing a variance cell by cell takes a good part of a fit.
 _WIDE = 4
 
+# A pool can be large, so the folds that a thread works on share one, while any has a fitter.
+_POOLS: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
+
 
 class Fitter:
-    """Fits subsets of one fold, one after another. `work.machine` holds the latest fit."""
+    """Fits subsets of one fold in turn, on this thread. `work.machine` holds the latest fit."""
 
     def __init__(self, estimator: Any, work: Workspace) -> None:
-        # The pool can be large, so it goes with the fitter, and is not held for every fold at once.
-        size = min(work.train_order.size**2, CACHE_CELLS) + 2 * work.cache.reserved
-        self.work = work._replace(cache=work.cache._replace(pool=aligned(size, np.float32)))
+        self.pool = _POOLS.get(threading.get_ident(), work.cache.pool)
+        if self.pool.size < work.cache.size:
+            self.pool = _POOLS[threading.get_ident()] = aligned(work.cache.size, np.float32)
+        self.work = work._replace(cache=work.cache._replace(pool=self.pool))
         self.gamma = estimator.gamma
 
     def fit_each(self, blocks: Blocks, masks: np.ndarray, ranks: bool, exactly: bool) -> Fits:
@@ -115,20 +121,24 @@ def workspace_of(estimator: Any, fold: Fold, n_blocks: int, build: Build) -> Wor
         build=build,
         chosen=np.zeros(n_blocks, dtype=np.int64),
         cache=Cache(
-            pool=np.empty(0, np.float32),
-            found=np.zeros((n_rows, n_classes), dtype=np.int32),
+            pool=np.empty(0, dtype=np.float32),
+            size=min(n_rows**2, CACHE_CELLS) + 4 * longest,
             reserved=2 * longest,
+            found=np.zeros((n_classes, n_rows), dtype=np.int32),
             free=np.zeros(2, dtype=np.int64),
-            line=aligned(max(n_rows, BLOCK)),
+        ),
+        room=Room(
+            line=aligned(max(n_rows, BLOCK) + SPARE),
             factors=np.zeros(n_blocks),
             offsets=np.zeros(n_blocks, dtype=np.int64),
             cells=np.zeros((2, n_columns)),
-            needs_gamma=np.zeros(1, dtype=bool),
+            needs_gamma=np.zeros(1, dtype=np.uint8),
         ),
+        by_row=np.zeros(n_rows * n_blocks),
         train_order=np.concatenate([_to_whole_lanes(rows) for rows in members]),
         test_order=_to_whole_lanes(np.arange(fold.y_test.size)),
-        train_lanes=aligned((n_blocks + 1, n_rows)),
-        test_lanes=aligned((n_blocks + 1, n_tests)),
+        train_lanes=aligned((n_blocks + 1) * n_rows + SPARE),
+        test_lanes=aligned((n_blocks + 1) * n_tests + SPARE),
         dual=Dual(
             place=np.zeros(longest, dtype=np.int64),
             weight=aligned(longest),
@@ -136,7 +146,7 @@ def workspace_of(estimator: Any, fold: Fold, n_blocks: int, build: Build) -> Wor
             no_rise=aligned(longest),
             no_fall=aligned(longest),
             capped=aligned(longest),
-            pending=np.zeros((2 * SHRINK_PERIOD + 1, 2)),
+            pending=np.zeros(2 * (2 * SHRINK_PERIOD + 1)),
         ),
         machine=Machine(
             pairs=pairs + pairs.T,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsl_duck.engines.svc.kernel import Kernel, make_room, values_against
-from fsl_duck.simd.compiling import inlined, inlined_early, keep_small, maybe_inlined
+from fsl_duck.simd.compiling import Pointer, inlined, inlined_early, keep_small
 from fsl_duck.simd.lanes import (
     WIDTH,
     Lanes,
@@ -43,13 +43,13 @@ class Dual(NamedTuple):
     so its updates wait in `pending`, as pairs of a place and a change.
     """
 
-    place: np.ndarray
-    weight: np.ndarray
-    residual: np.ndarray
-    no_rise: np.ndarray
-    no_fall: np.ndarray
-    capped: np.ndarray
-    pending: np.ndarray
+    place: Pointer
+    weight: Pointer
+    residual: Pointer
+    no_rise: Pointer
+    no_fall: Pointer
+    capped: Pointer
+    pending: Pointer
 
 
 class Pair(NamedTuple):
@@ -105,7 +105,7 @@ def _cell(pair: Pair, line: tuple[int, int], place: int) -> int:
     return place + (line[0] if place < pair.split else line[1])
 
 
-@maybe_inlined
+@inlined
 def _gathered_line(
     kernel: Kernel, pair: Pair, dual: Dual, position: int, active: int, into: int
 ) -> tuple[int, int]:
@@ -126,7 +126,7 @@ def _mark(pair: Pair, dual: Dual, position: int) -> None:
     dual.no_fall[position] = np.inf if dual.weight[position] <= low else 0.0
 
 
-@maybe_inlined
+@inlined
 def _activate(pair: Pair, dual: Dual, active: int) -> None:
     """Let the first `active` positions be chosen, and no other in their last lanes."""
     keep_small()
@@ -157,7 +157,7 @@ def _last_best(best: Lanes, firsts: Lanes) -> int:
     return int(largest(where(best >= largest(best), firsts + load(_OFFSETS, 0), 0.0)))
 
 
-@maybe_inlined
+@inlined
 def _extremes(dual: Dual, active: int) -> tuple[int, float, float]:
     """Find the rising row, its residual, and the lowest residual of a row that can fall."""
     keep_small()
@@ -172,7 +172,7 @@ def _extremes(dual: Dual, active: int) -> tuple[int, float, float]:
 
 @inlined
 def _choose_faller(
-    pool: np.ndarray, pair: Pair, dual: Dual, line: tuple[int, int], top: float, active: int
+    pool: Pointer, pair: Pair, dual: Dual, line: tuple[int, int], top: float, active: int
 ) -> tuple[int, float]:
     """Return the partner that gains the most, and how far the fit is from optimal."""
     best, firsts, first, bottom = spread(0.0), spread(0.0), spread(0.0), spread(np.inf)
@@ -222,8 +222,8 @@ def _set_weight(pair: Pair, dual: Dual, position: int, weight: float, n_pending:
     low, high = _limits(pair, dual.place[position])
     cap = low + high
     change = int(abs(weight) >= abs(cap)) - int(abs(dual.weight[position]) >= abs(cap))
-    dual.pending[n_pending, 0] = dual.place[position]
-    dual.pending[n_pending, 1] = change * cap
+    dual.pending[2 * n_pending] = dual.place[position]
+    dual.pending[2 * n_pending + 1] = change * cap
     dual.weight[position] = weight
     _mark(pair, dual, position)
     return n_pending + abs(change)
@@ -231,7 +231,7 @@ def _set_weight(pair: Pair, dual: Dual, position: int, weight: float, n_pending:
 
 @inlined
 def _update_residuals(
-    pool: np.ndarray,
+    pool: Pointer,
     pair: Pair,
     dual: Dual,
     lines: tuple[tuple[int, int], tuple[int, int]],
@@ -253,7 +253,7 @@ def _update_residuals(
     return _last_best(best, firsts), largest(best)
 
 
-@maybe_inlined
+@inlined
 def _descend(
     kernel: Kernel, pair: Pair, dual: Dual, active: int, moved: bool, steps: int, tolerance: float
 ) -> tuple[bool, int]:
@@ -290,15 +290,17 @@ def _descend(
     return False, n_pending
 
 
-@maybe_inlined
+@inlined
 def _apply_pending(kernel: Kernel, pair: Pair, dual: Dual, n_pending: int) -> None:
     keep_small()
     for note in range(n_pending):
         make_room(kernel)
-        line = _line(kernel, pair, int(dual.pending[note, 0]))
+        line = _line(kernel, pair, int(dual.pending[2 * note]))
         for at in range(0, pair.end, WIDTH):
             values = floats(load(kernel.cache.pool, _cell(pair, line, at)))
-            capped = add_product(load(dual.capped, at), values, dual.pending[note, 1], pair.fused)
+            capped = add_product(
+                load(dual.capped, at), values, dual.pending[2 * note + 1], pair.fused
+            )
             store(dual.capped, at, capped)
 
 
@@ -307,7 +309,7 @@ def _is_free(dual: Dual, position: int) -> bool:
     return dual.no_rise[position] + dual.no_fall[position] == 0
 
 
-@maybe_inlined
+@inlined
 def _restore(kernel: Kernel, pair: Pair, dual: Dual, active: int, size: int) -> None:
     """Bring the shrunk rows back, with their residuals up to date."""
     keep_small()
@@ -341,7 +343,7 @@ def _has_settled(dual: Dual, position: int, top: float, bottom: float) -> bool:
     return dual.no_fall[position] != 0 and dual.residual[position] < bottom
 
 
-@maybe_inlined
+@inlined
 def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> int:
     """Swap each settled row with the last unsettled one, and return how many stay active."""
     keep_small()
@@ -357,7 +359,7 @@ def _shrink(pair: Pair, dual: Dual, active: int, top: float, bottom: float) -> i
     return active
 
 
-@maybe_inlined
+@inlined
 def _intercept(dual: Dual, size: int) -> float:
     """Average the residuals of the free rows, or else halve the interval that the others allow."""
     keep_small()
@@ -372,7 +374,7 @@ def _intercept(dual: Dual, size: int) -> float:
     return (top + bottom) / 2
 
 
-@maybe_inlined
+@inlined
 def _close_gap(pair: Pair, dual: Dual, n_positive: int, size: int) -> None:
     """Remove the padding between the classes, so that positions are libsvm's."""
     keep_small()

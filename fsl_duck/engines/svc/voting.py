@@ -13,7 +13,7 @@ from fsl_duck.engines.svc.kernel import (
     spell_out,
 )
 from fsl_duck.engines.svc.solver import add_product
-from fsl_duck.simd.compiling import inlined, keep_small, maybe_inlined, span
+from fsl_duck.simd.compiling import inlined, inlined_early, keep_small, span
 from fsl_duck.simd.lanes import WIDTH, load, multiply_add, spread, store, where
 
 # Test rows are decided this many at once.
@@ -39,7 +39,7 @@ class Machine(NamedTuple):
     votes: np.ndarray
 
 
-@maybe_inlined
+@inlined_early
 def predict(
     kernel: Kernel,
     machine: Machine,
@@ -53,17 +53,16 @@ def predict(
 
     Return a bound on the error of those values, which is zero if they were asked for `exactly`.
     """
-    keep_small()
     _list_supports(kernel, machine)
     # Kernel values are at most about 1, so a pair's mass scales both their error and the sums'.
     error = np.inf if exactly else 2 * kernel.error + 4 * machine.weights.shape[0] * ROUNDING
     for start in range(0, winners.size, BLOCK):
         count = min(BLOCK, winners.size - start)
-        _decide(kernel, machine, test, start, min(start + BLOCK, test.heights.size))
+        _decide(kernel, machine, test, start, min(start + BLOCK, test.size))
         _find_doubts(machine, error, count)
         for at in range(count):
-            if machine.doubts[at] and not kernel.cache.needs_gamma[0]:
-                spell_out(kernel, test, start + at, 0)
+            if machine.doubts[at] and not kernel.room.needs_gamma[0]:
+                spell_out(kernel, test, start + at, kernel.room.cells[0])
                 _settle(kernel, machine, at, error, group)
         _vote(machine, winners[start : start + count])
         _write_values(machine, values, start, count)
@@ -72,11 +71,12 @@ def predict(
 
 @inlined
 def _list_supports(kernel: Kernel, machine: Machine) -> None:
+    keep_small()
     count = 0
-    for label in range(kernel.sizes.size):
+    for label in range(kernel.n_classes):
         for row in span(kernel.starts[label], kernel.starts[label] + kernel.sizes[label]):
             has_weight = False
-            for rival in span(0, kernel.sizes.size):
+            for rival in span(0, kernel.n_classes):
                 has_weight |= machine.weights[row, rival] != 0
             machine.supports[np.uint64(count)] = row
             count += has_weight
@@ -86,22 +86,23 @@ def _list_supports(kernel: Kernel, machine: Machine) -> None:
 @inlined
 def _decide(kernel: Kernel, machine: Machine, test: Points, start: int, stop: int) -> None:
     """Sum weight * fast kernel value for each pair and each test row of a block."""
+    keep_small()
     decisions = machine.decisions
     for pair in range(decisions.shape[0]):
         for at in range(0, stop - start, WIDTH):
             store(decisions, pair * BLOCK + at, spread(machine.intercepts[pair]))
     firsts = machine.support_starts
-    for label in range(kernel.sizes.size):
+    for label in range(kernel.n_classes):
         for row in machine.supports[firsts[label] : firsts[label + 1]]:
             fast_values(kernel, row, test, start, stop)
-            for rival in range(kernel.sizes.size):
+            for rival in range(kernel.n_classes):
                 weight = machine.weights[row, rival]
                 if weight == 0:
                     continue
                 first = machine.pairs[label, rival] * BLOCK
                 for at in range(0, stop - start, WIDTH):
                     summed = multiply_add(
-                        weight, load(kernel.cache.line, at), load(decisions, first + at)
+                        weight, load(kernel.room.line, at), load(decisions, first + at)
                     )
                     store(decisions, first + at, summed)
 
@@ -109,7 +110,9 @@ def _decide(kernel: Kernel, machine: Machine, test: Points, start: int, stop: in
 @inlined
 def _find_doubts(machine: Machine, error: float, count: int) -> None:
     """Mark the test rows on which the sign of some decision is not sure."""
-    machine.doubts[:] = 0
+    keep_small()
+    for at in range(0, count, WIDTH):
+        store(machine.doubts, at, spread(0))
     for pair in range(machine.masses.size):
         doubt = error * machine.masses[pair]
         for at in range(0, count, WIDTH):
@@ -118,14 +121,15 @@ def _find_doubts(machine: Machine, error: float, count: int) -> None:
             store(machine.doubts, at, where(unsure, spread(1), load(machine.doubts, at)))
 
 
-@maybe_inlined
+@inlined
 def _settle(kernel: Kernel, machine: Machine, at: int, error: float, group: int) -> None:
     """Replace the doubtful decisions of the row that is spelled out with libsvm's own sums."""
     keep_small()
-    known, firsts = kernel.cache.line, machine.support_starts
-    known[:] = -1
-    for positive in range(kernel.sizes.size):
-        for negative in range(positive + 1, kernel.sizes.size):
+    known, firsts = kernel.room.line, machine.support_starts
+    for row in span(0, kernel.train.size):
+        known[row] = -1
+    for positive in range(kernel.n_classes):
+        for negative in range(positive + 1, kernel.n_classes):
             pair, summed = machine.pairs[positive, negative], 0.0
             if abs(machine.decisions[pair, at]) > error * machine.masses[pair]:
                 continue
@@ -143,8 +147,10 @@ def _settle(kernel: Kernel, machine: Machine, at: int, error: float, group: int)
 
 @inlined
 def _vote(machine: Machine, winners: np.ndarray) -> None:
+    keep_small()
     votes, n_classes = machine.votes, len(machine.votes)
-    votes[:] = 0
+    for at in range(0, votes.size, WIDTH):
+        store(votes, at, spread(np.int32(0)))
     for positive in range(n_classes):
         for negative in range(positive + 1, n_classes):
             first = machine.pairs[positive, negative] * BLOCK
@@ -163,6 +169,7 @@ def _vote(machine: Machine, winners: np.ndarray) -> None:
 @inlined
 def _write_values(machine: Machine, values: np.ndarray, start: int, count: int) -> None:
     """Two classes have one value. More have one each: its votes, and under 1/3 for their margin."""
+    keep_small()
     for label in range(len(values)):
         for at in range(count):
             if len(values) == 1:
@@ -179,6 +186,7 @@ def _write_values(machine: Machine, values: np.ndarray, start: int, count: int) 
 
 @inlined
 def _error_of_values(machine: Machine, error: float) -> float:
+    keep_small()
     heaviest, n_classes = 0.0, len(machine.pairs)
     for label in range(n_classes):
         mass = 0.0
