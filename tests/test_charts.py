@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import vl_convert
-from generated import scores_frame
+from generated import generated_frame, scores_frame
 
 from fsl_duck import FslDuckError
+from fsl_duck.charts.benchmarks import pooled
 from fsl_duck.charts.measures import rank_correlation
 from fsl_duck.charts.names import CHARTS
 from fsl_duck.charts.palette import model_palette
 from fsl_duck.charts.significance import wilcoxon_caption, wilcoxon_table
-from fsl_duck.charts.words import number
+from fsl_duck.text import number
 from fsl_duck.warehouse import figures
 from fsl_duck.workflows import reporting
 
@@ -145,14 +146,14 @@ def test_failed_runs_that_lost_alike_are_counted_in_one_mark(warehouse):
     warehouse.search()
     marks = pd.DataFrame(rows_of(warehouse.chart("search-traps")))
     failed = warehouse.sql("select algorithm, sum(n_runs) from search_traps group by all")
-    assert marks.groupby("algorithm")["n_runs"].sum().to_dict() == dict(failed.to_numpy())
-    assert not marks.duplicated(["algorithm", "regret"]).any() and marks["n_subsets"].max() > 1
+    assert marks.groupby("search")["n_runs"].sum().to_dict() == dict(failed.to_numpy())
+    assert not marks.duplicated(["search", "regret"]).any() and marks["n_subsets"].max() > 1
 
 
 def test_the_chart_and_the_sentences_give_one_chance_and_its_basis(warehouse):
     rough(warehouse, 6, levels=12)
     warehouse.search()
-    labels = {row["algorithm"]: row["label"] for row in rows_of(warehouse.chart("search-success"))}
+    labels = {row["search"]: row["label"] for row in rows_of(warehouse.chart("search-success"))}
     sentence = warehouse.summary()["d / m"][2]
     assert f"backward selection {labels['sfs-backward']} (exact)" in sentence
     assert labels["ga"][0] == "≈" and f"algorithm {labels['ga'][1:]} (in 31 runs)" in sentence
@@ -248,3 +249,61 @@ def test_an_exact_explorer_takes_under_three_bytes_a_subset(warehouse):
         warehouse.chart("explorer", f"d{n_features}", out="explorer.html")
         sizes.append(Path("explorer.html").stat().st_size)
     assert sizes[1] - sizes[0] < 3 * 2**14
+
+
+def test_a_bounded_landscape_is_reported_for_what_it_has(warehouse):
+    warehouse.run(generated_frame(n_columns=70, n_classes=2), "nb", name="d", max_features=2)
+    (sentences,) = warehouse.summary().values()
+    assert "2,485 subsets of up to 2 features" in sentences[0]
+    assert "A constant prediction scores 0.500" in sentences[1]
+    page = warehouse.report().read_text()
+    drawn = set(re.findall(r'<figure class="([a-z-]+)"', page))
+    assert {"explorer", "pareto", "loss-without"} <= drawn and not {"lon", "shapley"} & drawn
+    assert "holds all 2,485 subsets" in page and "controls are for the 60 features" in page
+    with pytest.raises(FslDuckError, match="--max-features"):
+        warehouse.chart("lon")
+
+
+@pytest.mark.parametrize(
+    ("n_columns", "options"),
+    [(5, {"keep": ["f1"]}), (6, {"max_features": 2}), (70, {"keep": ["f9"], "max_features": 1})],
+)
+def test_the_explorer_opens_on_the_warehouse_s_best_subsets(warehouse, n_columns, options):
+    warehouse.enumerate(generated_frame(n_columns=n_columns), "nb", name="d", **options)
+    warehouse.analyze()
+    best = warehouse.sql("from subsets order by fitness desc, size, rank limit 10")
+    (marks,) = groups(svg_of(warehouse.chart("explorer")), "mark-symbol role-mark")
+    dots = {re.match(r"feature: (.*?); place: (\d+)", m.get("aria-label")).groups() for m in marks}
+    assert dots == {(f, str(place)) for place, row in enumerate(best["features"], 1) for f in row}
+
+
+def test_a_user_s_search_is_drawn_and_only_then_is_there_a_benchmark(warehouse):
+    def count_up(objective, rng):
+        for mask in range(1, 2**objective.n_features):
+            objective(mask)
+
+    rough(warehouse, 4)
+    warehouse.search(runs=3)
+    assert "Anytime curves" not in warehouse.report().read_text()
+    warehouse.search(algorithm=[count_up, "ga"], runs=3, budget=15)
+    page = warehouse.report().read_text()
+    assert "Anytime curves" in page and "count_up within 15 evaluations 100% (in 3 runs)" in page
+    cells = [row["search"] for row in rows_of(warehouse.chart("search-success"))]
+    assert {"ga", "ga, budget 15", "count_up, budget 15"} < set(cells) and len(cells) == 5
+    assert "count_up" in texts(svg_of(warehouse.chart("running-time")))
+
+
+def test_pooled_curves_keep_their_last_value_and_compare_like_with_like():
+    rows = [
+        (1, "a", 1, 0.2),
+        (1, "a", 5, 1.0),
+        (2, "a", 1, 0.0),
+        (2, "a", 9, 0.5),
+        (3, "b", 1, 1.0),
+    ]
+    columns = ["landscape_id", "algorithm", "evaluations", "share_reached"]
+    curves = pooled(pd.DataFrame(rows, columns=columns).assign(budget=pd.NA))
+    assert curves.groupby("panel")["share_reached"].agg(list).to_dict() == {
+        "2 landscapes (a)": [0.1, 0.5, 0.75],
+        "1 landscape (b)": [1.0],
+    }

@@ -12,9 +12,9 @@ import pandas as pd
 
 from fsl_duck.charts.palette import Palette
 from fsl_duck.charts.style import MUTED, Chart, number_format
-from fsl_duck.charts.words import capital, number, score_name
+from fsl_duck.charts.words import capital
 from fsl_duck.subsets import NONE, space_of
-from fsl_duck.text import plural
+from fsl_duck.text import number, plural, score_name
 
 N_SHOWN = 10
 MAX_CONTROLS = 60

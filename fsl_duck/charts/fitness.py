@@ -68,6 +68,29 @@ def best_by_size_chart(sizes: pd.DataFrame, palette: Palette) -> Chart:
     return panels(lines.properties(**PANEL), sizes)
 
 
+def pareto_chart(fronts: pd.DataFrame, palette: Palette) -> Chart:
+    """Show the best score that each size or cost can buy, and ring the advised subset."""
+    table = fronts[["panel", "model", "cost", "fitness", "features", "is_advised"]]
+    costs = fronts["has_costs"]
+    price = "Cost" if costs.all() else "Cost, or features" if costs.any() else "Features"
+    score = fitness_title(fronts)
+    axes = {
+        "x": alt.X("cost:Q", title=price, axis={} if costs.any() else WHOLE).scale(
+            zero=False, nice=False, padding=12
+        ),
+        "y": alt.Y("fitness:Q", title=score, scale={"zero": False, "padding": 10}),
+        "tooltip": tips(table, model="Model", cost=price, fitness=score, features="Subset"),
+    }
+    steps = marked_lines(table, palette, interpolate="step-after").encode(**axes)
+    advised = alt.Chart(table).mark_point(size=260, color=INK, strokeWidth=2, opacity=1)
+    layers = alt.layer(
+        steps.transform_filter("!datum.is_advised"),
+        advised.encode(**axes).transform_filter("datum.is_advised"),
+        **PANEL,
+    )
+    return panels(layers, table)
+
+
 def distance_chart(shells: pd.DataFrame, palette: Palette) -> Chart:
     """Show whether fitness rises on the way to the best subsets."""
     table = shells[["panel", "model", "distance", "mean_fitness", "n_subsets"]].assign(

@@ -29,6 +29,10 @@ def _effect(title: str, reading: str, *columns: str) -> ChartSpec:
     return ChartSpec(title, reading, "effects", "features.feature_chart", columns, columns)
 
 
+_ECDF = (
+    "The share of pairs of run and target reached, for targets between the mean score and the "
+    "best. Higher and further left is better."
+)
 CHARTS = {
     "explorer": ChartSpec(
         "The best subsets that remain",
@@ -49,6 +53,13 @@ CHARTS = {
         "Where a line levels off, more features buy nothing.",
         "sizes",
         "fitness.best_by_size_chart",
+    ),
+    "pareto": ChartSpec(
+        "Pareto front",
+        "A mark is a subset that no smaller one matches or, with costs, no cheaper one. These "
+        "scores are optimistic. A ring is the advised subset, which need not be on the front.",
+        "fronts",
+        "fitness.pareto_chart",
     ),
     "fitness-distance": ChartSpec(
         "Fitness against distance",
@@ -154,8 +165,8 @@ CHARTS = {
     ),
     "search-success": ChartSpec(
         "Search success",
-        "The chance that a run evaluates a best subset. For forward and backward selection it is "
-        "exact, over every way to break ties. With ≈ it is the share of the seeded runs.",
+        "The chance that a run evaluates a best subset. With ≈ it is the share of the seeded runs "
+        "that did. Without, it is exact: every way to break a greedy search's ties is counted.",
         "searches",
         "searches.success_chart",
     ),
@@ -173,6 +184,29 @@ CHARTS = {
         "right for a greater loss. Their trap is the local optimum in whose basin they ended.",
         "traps",
         "searches.trap_chart",
+    ),
+    "anytime": ChartSpec(
+        "Anytime curves",
+        "The best score found so far: the mean over the runs, in a band between their quartiles. "
+        "A run that has ended keeps its best.",
+        "anytime",
+        "benchmarks.anytime_chart",
+    ),
+    "ecdf": ChartSpec("Targets reached", _ECDF, "ecdf", "benchmarks.ecdf_chart"),
+    "ecdf-pooled": ChartSpec(
+        "Targets reached over all landscapes",
+        f"{_ECDF} Landscapes on which the same searches ran count equally.",
+        "ecdf",
+        "benchmarks.ecdf_chart",
+        (True,),
+    ),
+    "running-time": ChartSpec(
+        "Expected running time",
+        "Evaluations to reach a target, with a restart after each failed run. Lower is better; a "
+        "line ends at the last target that any run reached.",
+        "running_times",
+        "benchmarks.running_time_chart",
+        needs=("expected_running_time",),
     ),
     "honest-scores": ChartSpec(
         "What the best score is worth",

@@ -73,24 +73,27 @@ def model_palette(labels: Iterable[str]) -> Palette:
     own: dict[str, str] = {}
     ordered: list[str] = []
     for model, color in _MODEL_COLORS.items():
-        variants = sorted((each for each in present if family(each) == model), key=model.__ne__)
+        variants = sorted(
+            (each for each in present if family(each) == model), key=lambda each: each != model
+        )
         own |= dict.fromkeys(variants[:1], color)
         ordered += variants
-    return Palette("model", _filled([*ordered, *present], own))
+    return Palette("model", _filled([*ordered, *present], own, _COLORS))
 
 
 def algorithm_palette(names: Iterable[str], field: str = "algorithm") -> Palette:
     """Color the built-in searches alike everywhere, and users' own after them."""
     present = list(names)
     own = {name: color for name, color in _ALGORITHM_COLORS.items() if name in present}
-    return Palette(field, _filled([*own, *present], own))
+    spare = sorted(_COLORS[::-1], key=lambda color: color in _ALGORITHM_COLORS.values())
+    return Palette(field, _filled([*own, *present], own, spare))
 
 
 def plain_palette(names: Iterable[str], field: str) -> Palette:
     return Palette(field, dict(zip(dict.fromkeys(names), cycle(_COLORS[::-1]), strict=False)))
 
 
-def _filled(names: Iterable[str], own: Mapping[str, str]) -> dict[str, str]:
+def _filled(names: Iterable[str], own: Mapping[str, str], colors: Iterable[str]) -> dict[str, str]:
     """Give the names without a color of their own one that is still free."""
-    spare = cycle(sorted(_COLORS, key=lambda color: color in own.values()))
+    spare = cycle(sorted(colors, key=lambda color: color in own.values()))
     return {name: own.get(name) or next(spare) for name in dict.fromkeys(names)}

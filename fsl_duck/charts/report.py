@@ -1,10 +1,12 @@
 """The report: one HTML page with a section for each dataset, and those that contrast them."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from importlib import metadata
 
 import pandas as pd
 
+from fsl_duck.charts.benchmarks import benchmarked
 from fsl_duck.charts.drawing import draw, figure, render_page, rows_of
 from fsl_duck.charts.explorer import explorer_groups
 from fsl_duck.charts.glossary import glossary
@@ -16,6 +18,8 @@ from fsl_duck.charts.style import Chart
 from fsl_duck.charts.tables import (
     Block,
     Tables,
+    advice_table,
+    benchmark_table,
     companion_table,
     estimate_table,
     measure_table,
@@ -25,6 +29,7 @@ from fsl_duck.charts.tables import (
     table,
 )
 from fsl_duck.charts.words import SEARCHES, capital, model_meaning
+from fsl_duck.selection.sentences import recommendation_sentences
 from fsl_duck.text import plural
 
 _OVERVIEW = (
@@ -40,6 +45,7 @@ _OVERVIEW = (
     "basin-share",
     "incoming-strength",
     "compression",
+    "ecdf-pooled",
     "measures-vs-success",
     "difficulty-vs-size",
 )
@@ -52,9 +58,14 @@ _ONLY_ALONE = (
     "basin-fitness",
     "model-correlation",
     "interactions",
+    "ecdf",
+    "running-time",
 )
+# These take time, so they are run only if there is a benchmark to show.
+BENCHMARK_QUERIES = ("anytime", "ecdf", "running_times")
 QUERIES = (
-    *(query for name in CHARTS for query in queries_of(name)),
+    *(query for name in CHARTS for query in queries_of(name) if query not in BENCHMARK_QUERIES),
+    "advice",
     "winners",
     "datasets",
     "picks",
@@ -74,7 +85,11 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
     is_one = len(datasets) == 1
     sections = [_dataset_section(dataset, tables, palette, is_one) for dataset in datasets]
     if not is_one:
-        sections[:0] = [_overview(tables, palette), _selection_section(tables, palette)]
+        sections[:0] = [
+            _advice_section(tables),
+            _overview(tables, palette),
+            _selection_section(tables, palette),
+        ]
     counts = {"landscape": len(tables["winners"]), "selection": len(tables["selections"])}
     counts["sample"] = tables["estimates"]["sample_id"].nunique()
     return render_page(
@@ -88,6 +103,12 @@ def report_page(tables: Tables, palette: Palette, left_out: Sequence[str]) -> st
         environments=list(tables["environments"]["environment"]),
         version=metadata.version("fsl-duck"),
     )
+
+
+def _advice_section(tables: Tables) -> Block:
+    lead = "What to use for each dataset. Its own section says more."
+    blocks = _tables(advice_table, tables["advice"])
+    return {"id": "recommendations", "title": "Recommendations", "lead": lead, "blocks": blocks}
 
 
 def _has_overview(tables: Tables) -> bool:
@@ -123,15 +144,20 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
     def figures(*names: str) -> list[Block]:
         return _figures((n for n in names if has_room or n not in _ONLY_ALONE), ours, palette)
 
+    # The explorer opens on the advised model.
+    is_advised = ours["explorer"]["landscape_id"].isin(ours["advice"]["landscape_id"])
+    explored = pd.concat([ours["explorer"][is_advised], ours["explorer"][~is_advised]])
+    benchmarks = benchmarked(ours["searches"])
     parts = {
+        "Recommendation": _advice(ours),
         "Explore": [
             figure("explorer", draw("explorer", group, palette))
-            for group in explorer_groups(ours["explorer"])
+            for group in explorer_groups(explored)
         ],
         "Best subsets": [
             *_tables(score_table, ours["winners"]),
-            *_findings(ours, palette, is_alone),
-            *figures("best-by-size", "honest-scores"),
+            *_findings(ours, palette, is_alone and ours["advice"].empty),
+            *figures("pareto", "best-by-size", "honest-scores"),
         ],
         "Selections": [
             *_picks(ours),
@@ -145,6 +171,10 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
             *figures("basin-fitness", "lon", "cm-lon"),
         ],
         "Searches": figures("search-success", "search-traps") if len(ours["summary"]) else [],
+        "Benchmarks": [
+            *_tables(benchmark_table, benchmarks),
+            *figures("anytime", "ecdf", "running-time"),
+        ],
         "Samples": [
             *_tables(estimate_table, ours["estimates"]),
             *figures("sample-estimates", "sampled-lon"),
@@ -169,6 +199,16 @@ def _lead(dataset: Row) -> str:
     target = "a number" if pd.isna(classes) else plural(int(classes), "class", "classes")
     rows = plural(int(dataset["n_rows"]), "row")
     return f"{rows} and {features}. The column to predict is {dataset['target']!r} ({target})."
+
+
+def _advice(tables: Tables) -> list[Block]:
+    if tables["advice"].empty and len(tables["winners"]):
+        command = shlex.join(["fsl-duck", "recommend", tables["winners"]["dataset"].iloc[0]])
+        return [{"kind": "note", "text": f"None has been made yet. Run: {command}"}]
+    return [
+        {"kind": "advice", "text": recommendation_sentences(row)}
+        for row in tables["advice"].to_dict("records")
+    ]
 
 
 def _findings(tables: Tables, palette: Palette, advise: bool) -> list[Block]:
@@ -204,5 +244,5 @@ def _figures(names: Iterable[str], tables: Tables, palette: Palette) -> list[Blo
     return [
         figure(name, draw(name, rows, palette)) | {"table": companion_table(name, tables)}
         for name in names
-        if len(rows := rows_of(name, tables))
+        if CHARTS[name].query in tables and len(rows := rows_of(name, tables))
     ]

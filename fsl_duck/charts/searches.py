@@ -29,9 +29,11 @@ _MEASURES = {
 _TRAP_SLOTS = 20
 
 
-def algorithms(table: pd.DataFrame) -> list[str]:
-    """Return a table's algorithms: the built-in ones in their usual order, then users' own."""
-    return algorithm_palette(table["algorithm"]).order(table)
+def in_search_order(table: pd.DataFrame) -> list[str]:
+    """Return a table's searches by budget: the built-in ones in their order, then users' own."""
+    place = {name: i for i, name in enumerate(algorithm_palette(table["algorithm"]).colors)}
+    rows = table.assign(place=table["algorithm"].map(place))
+    return in_order(rows.sort_values(["budget", "place"], na_position="first")["search"])
 
 
 def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
@@ -39,11 +41,11 @@ def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
     is_exact = searches["success_probability"].notna()
     counted = searches["n_runs"].map("estimated from {:,} runs".format)
     short = searches["chance"].map(percent).str.replace("under ", "<").str.replace("over ", ">")
-    table = searches[["dataset", "model", "algorithm", "chance", "mean_evaluations"]].assign(
+    table = searches[["dataset", "model", "search", "chance", "mean_evaluations"]].assign(
         label=short.where(is_exact, "≈" + short), basis=counted.where(~is_exact, "exact")
     )
     is_one = table["dataset"].nunique() == 1
-    row, rows = ("algorithm", algorithms(table)) if is_one else ("dataset", None)
+    row, rows = ("search", in_search_order(searches)) if is_one else ("dataset", None)
     bare: dict[str, Any] = {"ticks": False, "domain": False}
     base = alt.Chart(table).encode(
         alt.X("model:N", sort=palette.order(table), title=None).axis(
@@ -54,7 +56,7 @@ def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
             table,
             dataset="Dataset",
             model="Model",
-            algorithm="Search",
+            search="Search",
             label="Success",
             basis="This is",
             mean_evaluations="Mean evaluations",
@@ -74,12 +76,14 @@ def success_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
     layers = (cells + numbers).properties(width=alt.Step(44), height=alt.Step(24))
     if is_one:
         return layers
-    return layers.facet(alt.Facet("algorithm:N", sort=algorithms(table), title=None), columns=3)
+    return layers.facet(
+        alt.Facet("search:N", sort=in_search_order(searches), title=None), columns=3
+    )
 
 
 def difficulty_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
     """Show whether landscape measures foretell a search's success."""
-    table = searches[["dataset", "model", "algorithm", "chance", *_MEASURES]].rename(
+    table = searches[["dataset", "model", "search", "chance", *_MEASURES]].rename(
         columns={"chance": "success_rate", **_MEASURES}
     )
     table = table.melt(table.columns[:4], var_name="measure").dropna()
@@ -95,7 +99,7 @@ def difficulty_chart(searches: pd.DataFrame, palette: Palette) -> Chart:
     return (
         points.properties(width=165, height=110)
         .facet(
-            row=alt.Row("algorithm:N", sort=algorithms(table), title=None),
+            row=alt.Row("search:N", sort=in_search_order(searches), title=None),
             column=alt.Column("measure:N", sort=list(_MEASURES.values()), title=None),
         )
         .resolve_scale(x="independent")
@@ -110,7 +114,7 @@ def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
             slot=(_TRAP_SLOTS * traps["regret"] / widest).round().fillna(0),
             lost=traps["regret"] * traps["n_runs"],
         )
-        .groupby(["panel", "model", "algorithm", "slot"], sort=False)
+        .groupby(["panel", "model", "search", "slot"], sort=False)
         .agg(
             n_runs=("n_runs", "sum"),
             n_subsets=("n_runs", "size"),
@@ -125,7 +129,7 @@ def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
     points = alt.Chart(table).mark_circle(opacity=0.85, stroke=PAPER, strokeWidth=0.5)
     chart = points.encode(
         alt.X("regret:Q", title="Regret: the best score less that found", axis={"tickCount": 4}),
-        alt.Y("algorithm:N", sort=algorithms(table), title=None, axis=BANDS),
+        alt.Y("search:N", sort=in_search_order(traps), title=None, axis=BANDS),
         alt.YOffset("model:N", sort=models),
         alt.Size("n_runs:Q", title="Failed runs")
         .scale(domain=[0, most], range=[12, 200])
@@ -145,7 +149,7 @@ def trap_chart(traps: pd.DataFrame, palette: Palette) -> Chart:
             trap="Commonest trap",
         ),
     )
-    height = table["algorithm"].nunique() * (15 * len(models) + 10)
+    height = table["search"].nunique() * (15 * len(models) + 10)
     return panels(chart.properties(width=270, height=height), table)
 
 

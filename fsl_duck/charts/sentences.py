@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from fsl_duck.charts.palette import algorithm_palette
-from fsl_duck.charts.words import SEARCHES, capital, model_meaning, number, percent, score_name
-from fsl_duck.text import plural
+from fsl_duck.charts.searches import in_search_order
+from fsl_duck.charts.words import SEARCHES, capital, model_meaning, percent
+from fsl_duck.text import number, plural, score_name
 
 Row = Mapping[Any, Any]
 # Scores that no held-out rows went into, or of which nothing is known.
@@ -105,24 +105,32 @@ def _worth(winner: Row, advise: bool) -> Iterator[str]:
 
 
 def _difficulty(winner: Row, searches: pd.DataFrame) -> Iterator[str]:
-    by_name = {row["algorithm"]: row for row in searches.to_dict("records")}
+    by_name = {row["search"]: row for row in searches.to_dict("records")}
+    ordered = [by_name[name] for name in in_search_order(searches)]
     if pd.isna(winner["n_local_optima"]):
-        # A bounded landscape has no measures, and its searches run once.
-        for name, search in by_name.items():
+        # A bounded landscape has no measures.
+        for search in ordered:
             short = f"ends {number(search['mean_regret'], 4)} below the best score"
+            short += " on average" if search["n_runs"] > 1 else ""
             result = "finds a best subset" if search["chance"] == 1 else short
-            yield f"{capital(SEARCHES.get(name, name))} {result}."
+            yield f"{capital(_search_name(search))} {result}."
         return
     optima = plural(int(winner["n_local_optima"]), "local optimum", "local optima")
     climbs = percent(winner["global_basin_share"])
     yield f"The landscape has {optima}, and {climbs} of hill climbs reach a best subset."
-    found = [_chance(by_name[name]) for name in algorithm_palette(by_name).colors]
+    found = list(map(_chance, ordered))
     if found:
         yield f"Chance that a run finds one: {', '.join(found)}."
 
 
 def _chance(search: Row) -> str:
-    name = SEARCHES.get(search["algorithm"], search["algorithm"])
     is_exact = pd.notna(search["success_probability"])
     basis = "exact" if is_exact else f"in {plural(search['n_runs'], 'run')}"
-    return f"{name} {percent(search['chance'])} ({basis})"
+    return f"{_search_name(search)} {percent(search['chance'])} ({basis})"
+
+
+def _search_name(search: Row) -> str:
+    name = SEARCHES.get(search["algorithm"], f"the search {search['algorithm']}")
+    if pd.isna(search["budget"]):
+        return name
+    return f"{name} within {plural(int(search['budget']), 'evaluation')}"

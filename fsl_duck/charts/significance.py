@@ -4,7 +4,8 @@ from itertools import combinations
 
 import pandas as pd
 
-from fsl_duck.charts.words import BASELINE, score_name
+from fsl_duck.charts.words import BASELINE
+from fsl_duck.text import score_name
 
 
 def wilcoxon_table(selections: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import altair as alt
 import pandas as pd
 
 from fsl_duck.charts.palette import Palette
-from fsl_duck.charts.words import capital, score_name
+from fsl_duck.charts.words import capital
+from fsl_duck.text import score_name
 
 Chart = Any
 # The page's dark theme replaces these colors by value.
@@ -69,9 +70,9 @@ def hollow_points(table: pd.DataFrame, palette: Palette) -> Chart:
     return points.encode(palette.color(table), palette.shape(table))
 
 
-def marked_lines(table: pd.DataFrame, palette: Palette, **line: Any) -> Chart:
+def marked_lines(table: pd.DataFrame, palette: Palette, size: int = 40, **line: Any) -> Chart:
     """Start a line chart with a hollow mark at each row."""
-    point = {"filled": False, "fill": "transparent", "size": 40, "strokeWidth": 1.5}
+    point = {"filled": False, "fill": "transparent", "size": size, "strokeWidth": 1.5}
     lines = alt.Chart(table).mark_line(point=point, strokeWidth=1.5, **line)
     return lines.encode(palette.color(table), palette.shape(table))
 
@@ -89,10 +90,16 @@ def independent(*channels: str) -> Any:
     return {"scale": dict.fromkeys(channels, "independent")}
 
 
-def panels(chart: Chart, table: pd.DataFrame, field: str = "panel", columns: int = 3) -> Chart:
+def panels(
+    chart: Chart,
+    table: pd.DataFrame,
+    field: str = "panel",
+    columns: int = 3,
+    name_one: bool = False,
+) -> Chart:
     """Repeat a chart for each value of a field, on its own axes, if there are several."""
     values = in_order(table[field])
-    if len(values) == 1:
+    if len(values) == 1 and not name_one:
         return chart
     facet = alt.Facet(f"{field}:N", sort=values, title=None)
     return chart.facet(facet, columns=columns, resolve=independent("x", "y"))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fsl_duck.charts.names import CHARTS
-from fsl_duck.charts.words import DASH, SAMPLED_MEASURES, capital, number, score_name
+from fsl_duck.charts.words import SAMPLED_MEASURES, capital
+from fsl_duck.text import DASH, number, score_name
 
 Tables = dict[str, pd.DataFrame]
 Block = dict[str, Any]
@@ -53,17 +54,31 @@ _COMPANIONS = {
         "The best subset of each size",
         {"model": "Model", "size": "Size", "best_fitness": "Score", "features": "Features"},
     ),
+    "pareto": Companion(
+        "fronts",
+        "The subsets on the front",
+        {
+            "model": "Model",
+            "size": "Size",
+            "cost": "Cost",
+            "fitness": "Score",
+            "features": "Features",
+        },
+        lambda fronts: fronts[~fronts["is_advised"]].assign(
+            cost=fronts["cost"].where(fronts["has_costs"]).map("{:,.10g}".format, "ignore")
+        ),
+    ),
     "search-traps": Companion(
         "traps",
         "The five commonest endings of each search",
         {
             "model": "Model",
-            "algorithm": "Search",
+            "search": "Search",
             "n_runs": "Runs",
             "regret": "Regret",
             "optimum_features": "Trap",
         },
-        lambda traps: traps.groupby(["landscape_id", "algorithm"]).head(5),
+        lambda traps: traps.groupby(["landscape_id", "search"]).head(5),
     ),
     "lon": Companion(
         "optima",
@@ -117,7 +132,9 @@ def table(frame: pd.DataFrame, titles: Mapping[str, str], caption: str, decimals
     """Return the named columns as a block of the page, but for those that are empty."""
 
     def cell(value: Any) -> str:
-        if isinstance(value, float) or pd.isna(value):
+        if pd.isna(value):
+            return DASH
+        if isinstance(value, float):
             return number(value, decimals)
         return f"{value:,}" if isinstance(value, int) else str(value)
 
@@ -135,6 +152,48 @@ def table(frame: pd.DataFrame, titles: Mapping[str, str], caption: str, decimals
         "looks": [look(column) for column in columns],
         "rows": [list(map(cell, row.values())) for row in frame[columns].to_dict("records")],
     }
+
+
+def advice_table(advice: pd.DataFrame) -> Block:
+    titles = {
+        "dataset": "Dataset",
+        "model": "Model",
+        "scoring": "Score",
+        "expected_score": "Expected",
+        "low": "95% low",
+        "high": "95% high",
+        "all_features_score": "All features",
+        "baseline_score": "Constant",
+        "features": "Features",
+    }
+    is_advised = advice["features"].map(len) > 0
+    rows = advice.assign(
+        model=advice["model"].where(is_advised, DASH),
+        scoring=advice["scoring"].map(score_name),
+        features=advice["features"].map(", ".join).where(is_advised, "None is advised."),
+    )
+    return table(rows, titles, "One model and one subset, and the score to expect on new rows.")
+
+
+def benchmark_table(searches: pd.DataFrame) -> Block:
+    titles = {
+        "model": "Model",
+        "algorithm": "Search",
+        "budget": "Budget",
+        "n_runs": "Runs",
+        "success_rate": "Success rate",
+        "expected_running_time": "Expected evaluations",
+        "anytime_score": "Anytime score",
+    }
+    caption = (
+        "Success and expected evaluations are for a best subset, over the seeded runs. The anytime "
+        "score is the area under the curve of targets reached, from 0 to 1."
+    )
+    rows = searches.sort_values(
+        ["landscape_id", "budget", "anytime_score"], ascending=[True, True, False]
+    )
+    needed = rows["expected_running_time"].round().astype("Int64")
+    return table(rows.assign(expected_running_time=needed), titles, caption)
 
 
 def score_table(winners: pd.DataFrame) -> Block:

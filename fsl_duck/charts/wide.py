@@ -24,7 +24,8 @@ from fsl_duck.charts.style import (
     plane,
     tips,
 )
-from fsl_duck.charts.words import BASELINE, SAMPLED_MEASURES, number
+from fsl_duck.charts.words import BASELINE, SAMPLED_MEASURES
+from fsl_duck.text import number
 
 
 def _variants(table: pd.DataFrame) -> Palette:

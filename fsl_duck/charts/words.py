@@ -1,11 +1,7 @@
 """How models, scores, searches and numbers are named for a reader."""
 
 import json
-from typing import Any
 
-import pandas as pd
-
-DASH = "\N{EN DASH}"
 BASELINE = "all features"
 # The classifier and the regressor that a short name stands for.
 _MODELS = {
@@ -19,23 +15,6 @@ _MODELS = {
     "ridge": ("ridge classifier", "ridge regression"),
     "gb": ("gradient boosting",) * 2,
     "cfs": ("correlation-based feature selection, a filter that fits no model",) * 2,
-}
-_SCORE_WORDS = {
-    "neg": "negated",
-    "r2": "R²",
-    "f1": "F1",
-    "d2": "D²",
-    "roc": "ROC",
-    "auc": "AUC",
-    "cfs": "CFS",
-    "ovr": "(one against the rest)",
-    "ovo": "(one against one)",
-    "brier": "Brier",
-    "matthews": "Matthews",
-    "corrcoef": "correlation",
-    "aic": "negated AIC",
-    "bic": "negated BIC",
-    "custom": "custom score",
 }
 SEARCHES = {
     "sfs-forward": "forward selection",
@@ -69,21 +48,8 @@ def model_meaning(protocol: str, task: str | None) -> str:
     return meaning + (", on standardized features" if record.get("scale") else "")
 
 
-def score_name(scoring: str) -> str:
-    return " ".join(_SCORE_WORDS.get(word, word) for word in scoring.split("_"))
-
-
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def number(value: Any, decimals: int = 3) -> str:
-    """Write a score or a measure of any magnitude, with a dash for one that is missing."""
-    if pd.isna(value):
-        return DASH
-    if 1e-12 < abs(value) < 10 ** (1 - decimals) / 10 or abs(value) >= 1e9:
-        return f"{value:.3g}"
-    return f"{value:z,.{decimals if abs(value) < 100 else int(abs(value) < 1e5)}f}"
 
 
 def percent(share: float) -> str:

@@ -7,9 +7,10 @@ from pathlib import Path
 import networkx as nx
 
 from fsl_duck.charts import drawing
+from fsl_duck.charts.benchmarks import benchmarked
 from fsl_duck.charts.names import CHARTS
 from fsl_duck.charts.palette import Palette, model_palette
-from fsl_duck.charts.report import QUERIES, chart_page, report_page
+from fsl_duck.charts.report import BENCHMARK_QUERIES, QUERIES, chart_page, report_page
 from fsl_duck.charts.sentences import landscape_sentences
 from fsl_duck.charts.style import Chart
 from fsl_duck.charts.tables import Tables, queries_of
@@ -30,7 +31,7 @@ _NEED_EVERY_SIZE = (
     *("effects", "interactions", "orders", "correlations", "traps"),
 )
 _FILLED_BY = {
-    "search": ("searches", "traps"),
+    "search": ("searches", "traps", *BENCHMARK_QUERIES),
     "assess DATA": ("honest",),
     "select DATA": ("selections", "groups", "traces", "frequencies"),
     "sample DATA": ("estimates", "sampled-lon"),
@@ -118,6 +119,9 @@ def report(path: Path, datasets: Sequence[str], models: Sequence[str], out: Path
             "There is nothing to report yet. Finish a landscape with `fsl-duck enumerate`, "
             "then run: fsl-duck analyze"
         )
+    if len(benchmarked(tables["searches"])):
+        curves, _, _ = _read(path, datasets, models, BENCHMARK_QUERIES)
+        tables |= {name: benchmarked(curves[name]) for name in BENCHMARK_QUERIES}
     drawing.write_file(out, report_page(tables, palette, left_out))
     return out
 

@@ -1,4 +1,4 @@
--- Held-out results of each selection. One of format 1 may have kept only its accuracy.
+-- Held-out results of each selection.
 with folds as (
     select
         selection_id,
@@ -13,13 +13,8 @@ select
     chosen.protocol,
     coalesce(chosen.decisions, []) as decisions,
     datasets.task,
-    summary.* replace (
-        case when summary.score is null then 'accuracy' else summary.scoring end as scoring,
-        coalesce(summary.score, summary.accuracy) as score,
-        coalesce(summary.score_sd, summary.accuracy_sd) as score_sd,
-        coalesce(summary.all_features_score, summary.baseline_accuracy) as all_features_score
-    ),
-    coalesce(folds.all_features_score_sd, summary.baseline_accuracy_sd) as all_features_score_sd,
+    summary.*,
+    folds.all_features_score_sd,
     stability.stability
 from chosen_selections as chosen
 inner join datasets on chosen.dataset = datasets.dataset

@@ -3,6 +3,7 @@ select
     chosen.panel,
     chosen.title,
     chosen.scoring,
+    search_traps.algorithm || coalesce(', budget ' || search_traps.budget, '') as search,
     search_traps.* replace (
         array_to_string(search_traps.optimum_features, ', ') as optimum_features
     )
