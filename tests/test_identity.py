@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
@@ -141,10 +142,12 @@ def test_a_file_that_the_model_reads_counts(tmp_path):
     assert digests[0] == digests[2] != digests[1]
 
 
-def test_a_frames_integer_types_make_no_new_landscape():
+def test_a_frames_types_make_no_new_landscape():
     table = generated_table("ties", n_classes=2)
+    table.values[:, 1] = table.values[:, 1] > 0
+    table = replace(table, levels=(None, ("False", "True"), *table.levels[2:]))
     model = make_pipeline(StandardScaler(), GaussianNB())
-    assert digest(model, table) == digest(model, table, dtypes={"f0": np.dtype("int64")})
+    assert digest(model, table) == digest(model, table, dtypes={"f0": "int64", "f1": "bool"})
 
 
 @pytest.mark.parametrize(

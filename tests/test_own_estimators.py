@@ -210,6 +210,20 @@ def test_an_encoder_is_skipped_where_its_columns_are_absent(make):
     assert_as_sklearn(make(), *clinic(), [["age", "dose"]], reference=tree())
 
 
+def test_an_encoder_is_kept_for_levels_that_an_earlier_step_makes():
+    bins = pytest.importorskip("feature_engine.discretisation").EqualWidthDiscretiser
+    model = make_pipeline(bins(bins=3, return_object=True), mean_encoder()[0], GaussianNB())
+    frame, y = clinic()
+    assert_as_sklearn(model, frame[["age"]], (y == "ill") * 1, [["age"]])
+
+
+def test_positions_in_an_array_keep_their_meaning_in_a_subset():
+    frame, y = tied_frame()
+    model = make_pipeline(make_column_transformer(("passthrough", [2])), GaussianNB())
+    found = Scorer(table_of(frame, y), Protocol(model, arrays=True)).fitness([6])
+    assert found == pytest.approx(cross_val_score(GaussianNB(), frame[["x2"]], y).mean())
+
+
 def test_only_the_columns_that_a_pipeline_leaves_out_are_prepared():
     frame, y = clinic()
     frame["pulse"] = frame["dose"][::-1].to_numpy()
@@ -294,7 +308,9 @@ def test_knn_on_many_integer_columns_breaks_ties_as_on_the_frame():
     "make",
     [
         GaussianNB,
-        lambda: AdaBoostClassifier(n_estimators=2, random_state=0),
+        lambda: make_pipeline(
+            StandardScaler(), AdaBoostClassifier(tree(), n_estimators=2, random_state=0)
+        ),
         lambda: make_pipeline(StandardScaler(), LogisticRegression()),
     ],
 )

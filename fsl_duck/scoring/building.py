@@ -12,6 +12,7 @@ from fsl_duck.scoring import format1, models
 from fsl_duck.scoring.description import is_plain
 from fsl_duck.scoring.labels import class_position, fitted_labels
 from fsl_duck.scoring.learner import Learner
+from fsl_duck.scoring.pipelines import picks_columns
 from fsl_duck.scoring.preparation import (
     Preparation,
     incomplete_names,
@@ -120,7 +121,8 @@ def _for_own(table: Table, protocol: Protocol, prepared: Learner) -> Learner:
         filled=frozenset(),
         one_hot=frozenset(),
         dtypes=usable_dtypes(table, protocol.dtypes),
-        as_array=protocol.arrays,
+        # A subset would shift the positions that it lists; a frame lets them become names.
+        as_array=protocol.arrays and not picks_columns(estimator),
     )
     learner = replace(prepared, preparation=raw, on_matrix=False)
     is_known = (
@@ -149,6 +151,6 @@ def computes_in_float32(learner: Learner) -> bool:
 def has_wide_integer_knn(learner: Learner) -> bool:
     """Say whether kNN may get so many columns, all integers, that it takes another routine."""
     dtypes = () if learner.preparation.scale else learner.preparation.dtypes.values()
-    final = learner.estimator[-1] if hasattr(learner.estimator, "steps") else learner.estimator
+    kinds = " ".join(type(part).__name__ for part in models.parts(learner.estimator))
     n_integers = sum(dtype.kind in "iub" for dtype in dtypes)
-    return hasattr(final, "n_neighbors") and n_integers > KD_TREE_COLUMNS
+    return n_integers > KD_TREE_COLUMNS and "KNeighbors" in kinds and "Scaler" not in kinds

@@ -19,7 +19,9 @@ def digest_of(*parts: Any) -> str:
 
 def is_plain(thing: Any) -> bool:
     """Say whether `describe` tells all: of simple values, or a known model set with them."""
-    if type(thing).__module__.startswith(("sklearn.", "fsl_duck.")) and hasattr(thing, "get_params"):
+    if type(thing).__module__.startswith(("sklearn.", "fsl_duck.")) and hasattr(
+        thing, "get_params"
+    ):
         params = thing.get_params(deep=False)
         is_bare = vars(thing).keys() == vars(type(thing)(**params)).keys()
         return is_bare and all(map(_is_simple, params.values()))

@@ -172,7 +172,7 @@ class _Reader:
         kind = self._read(type(thing), (*at, "class"))
         try:
             reduce = copyreg.dispatch_table.get(type(thing))
-            reduced = reduce(thing) if reduce else thing.__reduce_ex__(4)
+            reduced: Any = reduce(thing) if reduce else thing.__reduce_ex__(4)
         except Exception:
             # A lock, an open file or a connection: only its use can tell.
             return [kind, str(getattr(thing, "__name__", ""))]
@@ -241,7 +241,7 @@ def _is_written_in_c(thing: Any) -> bool:
 
 @cache
 def _is_library_file(file: str) -> bool:
-    folders = [sysconfig.get_path("stdlib"), Path(__file__).parents[1]]
+    folders = [Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1]]
     path = Path(file)
     return (
         file.startswith("<frozen ")

@@ -122,7 +122,7 @@ class Fitter:
             return self._criterion(mask)
         with sklearn.config_context(skip_parameter_validation=self._validated):
             score = self.score(*self.fit(mask, seed))
-        self._validated = self._validated or mask > 0
+        self._validated = self.learner.on_matrix
         return score
 
     def _criterion(self, mask: int) -> float:

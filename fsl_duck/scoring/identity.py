@@ -78,7 +78,11 @@ def _settings(scorer: Scorer, learner: Learner) -> dict[str, Any]:
     A key appears only where it can change a score, so that landscapes stored without it resume.
     """
     table, preparation = scorer.table, learner.preparation
-    settings = {"runs": scorer.n_runs, "scale": preparation.scale, "fill": bool(preparation.filled)}
+    settings: dict[str, Any] = {
+        "runs": scorer.n_runs,
+        "scale": preparation.scale,
+        "fill": bool(preparation.filled),
+    }
     if _scaling_order_matters(table, learner) and not preparation.scales_by_row:
         settings["scaling"] = "by column"
     if _has_other_positive(table, learner):

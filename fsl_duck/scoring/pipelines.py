@@ -1,6 +1,6 @@
 """Cutting a user's estimator down to a subset, where its parameters name columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def restrict(estimator: Any, names: Sequence[str], present: Sequence[str], x: pd
     def left(part: Any, columns: Any) -> Any:
         return _without(_named(columns, names) if part is head else columns, absent)
 
-    idle = []
+    idle = list(_without_work(estimator, x)) if hasattr(estimator, "steps") else []
     for part in parts(estimator):
         if _is_column_transformer(part):
             part.transformers = [
@@ -39,10 +39,9 @@ def restrict(estimator: Any, names: Sequence[str], present: Sequence[str], x: pd
             ]
         elif parameter := _column_list(part):
             columns = left(part, getattr(part, parameter))
-            setattr(part, parameter, columns or None)
-            idle += [] if columns or hasattr(part, "predict") else [part]
-        elif _finds_no_column(part, x):
-            idle.append(part)
+            is_empty = not callable(columns) and np.size(columns) == 0
+            setattr(part, parameter, None if is_empty else columns)
+            idle += [part] if is_empty and not hasattr(part, "predict") else []
     for part in parts(estimator) if idle else ():
         if hasattr(part, "steps"):
             part.steps = [(n, "passthrough" if step in idle else step) for n, step in part.steps]
@@ -65,16 +64,20 @@ def _column_list(part: Any) -> str | None:
     return None if columns is None or str(columns) == "from_dtype" else parameter
 
 
-def _finds_no_column(part: Any, x: pd.DataFrame) -> bool:
-    """Say whether a step of feature-engine would refuse a frame that has nothing for it to do."""
-    if not type(part).__module__.startswith("feature_engine.") or not hasattr(part, "variables"):
-        return False
+def _without_work(estimator: Any, x: pd.DataFrame) -> Iterator[Any]:
+    """Yield the leading steps of feature-engine that would refuse `x` for lack of their columns."""
     is_number = [pd.api.types.is_numeric_dtype(dtype) for dtype in x.dtypes]
-    if hasattr(part, "ignore_format"):
-        return not part.ignore_format and all(is_number)
-    return type(part).__name__ in ("MeanMedianImputer", "ArbitraryNumberImputer") and not any(
-        is_number
-    )
+    has_numbers, has_levels = any(is_number), not all(is_number)
+    for _, step in estimator.steps:
+        module, takes_levels = type(step).__module__, hasattr(step, "ignore_format")
+        is_known = module.startswith(("feature_engine.encoding", "feature_engine.imputation"))
+        # What columns other steps leave behind is not known before they are fitted.
+        if not is_known or getattr(step, "ignore_format", False):
+            return
+        takes_numbers = type(step).__name__.startswith(("MeanMedian", "Arbitrary", "EndTail"))
+        if (takes_levels and not has_levels) or (takes_numbers and not has_numbers):
+            yield step
+        has_numbers |= has_levels and module.startswith("feature_engine.encoding")
 
 
 def _named(columns: Any, names: Sequence[str]) -> Any:

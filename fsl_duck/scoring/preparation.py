@@ -50,7 +50,7 @@ class Preparation:
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """Return the frame of prepared cells, and the table column that each of its own is from."""
         columns: dict[str, Any] = {}
-        sources = []
+        sources: list[int] = []
         for place, (name, levels) in enumerate(zip(table.names, table.levels, strict=True)):
             cells, dtype = values[:, place], self.dtypes.get(name)
             if levels is None:
@@ -91,8 +91,12 @@ def holds_numbers(dtype: Any) -> bool:
 
 def usable_dtypes(table: Table, dtypes: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of a frame's dtypes that the table, which may have been told otherwise, fits."""
-    usable = {}
+    usable: dict[str, Any] = {}
+    incomplete = incomplete_names(table)
     for name, levels in zip(table.names, table.levels, strict=True):
+        if levels == ("False", "True") and name not in dtypes and name not in incomplete:
+            # As pandas reads them from a file, and as they were before a frame was stored.
+            usable[name] = np.dtype(bool)
         if name not in dtypes or (dtype := pd.api.types.pandas_dtype(dtypes[name])) == np.float64:
             continue
         if levels is None:

@@ -131,7 +131,7 @@ def _column_transformer(
         is_filled = table.names[column] in preparation.filled or not has_gaps[column]
         return is_filled, column if table.levels[column] else None
 
-    transformers = []
+    transformers: list[tuple[str, Any, list[str]]] = []
     for (is_filled, nominal), run in groupby(range(len(table.names)), kind):
         names = [table.names[column] for column in run]
         steps: list[Any] = []

@@ -25,6 +25,8 @@ class ModelFold:
 
     def __init__(self, fitter: Fitter, slow_reason: str | None) -> None:
         self.fitter, self.slow_reason = fitter, slow_reason
+        self._has_wide_integers = has_wide_integer_knn(fitter.learner)
+        self._sums_by_row = _sums_by_row(fitter)
         self._engine: Engine | None = None
         if slow_reason is None:
             try:
@@ -46,7 +48,7 @@ class ModelFold:
         scores, proven, unconverged = self._engine_scores(subsets)
         if not proven.all():
             left = np.flatnonzero(~proven)
-            masks = [subsets.mask(place) for place in left]
+            masks = [subsets.mask(place) for place in left.tolist()]
             scores[left], more = self.fitter.scores(masks, self.fitter.learner.seeds)
             unconverged += more
         return scores, unconverged
@@ -65,12 +67,12 @@ class ModelFold:
 
     def _sees_same_input(self, subsets: Subsets) -> np.ndarray | bool:
         """Mark the subsets on which the engine's matrix must act as the user's own input does."""
-        learner, bits = self.fitter.learner, self.fitter.bits
-        if has_wide_integer_knn(learner):
-            return subsets.sizes + bits.size - subsets.n_features <= KD_TREE_COLUMNS
-        if _sums_by_row(self.fitter) and (bits == ALWAYS).sum() < 2:
+        bits = self.fitter.bits
+        if self._has_wide_integers:
+            return subsets.sizes <= KD_TREE_COLUMNS - (bits.size - subsets.n_features)
+        if self._sums_by_row:
             # An array of one column is summed as a column, whatever its order.
-            return subsets.sizes + (bits == ALWAYS).sum() > 1
+            return subsets.sizes > 1 - np.count_nonzero(bits == ALWAYS)
         return True
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fsl_duck.data.encoding import ALWAYS
-from fsl_duck.data.table import Table
+from fsl_duck.data.table import Levels, Table
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring import pipelines
 from fsl_duck.scoring.fitting import Fitter
@@ -54,7 +54,7 @@ def _trials(table: Table, raw: Learner, kept: np.ndarray) -> Iterator[_Trial]:
         many = table
     sample = _some_rows(many)
     # Levels that read as numbers would pass for numbers with a model that takes no categories.
-    masked = replace(sample, levels=tuple(_masked(sample, name, raw) for name in sample.names))
+    masked = replace(sample, levels=tuple(_masked(sample, raw)))
     scored = callable(raw.scoring)
     yield _Trial(masked, scored)
     if scored or masked.levels != sample.levels:
@@ -109,17 +109,20 @@ def _preparations(table: Table, raw: Preparation) -> Iterator[Preparation]:
     fills = dict.fromkeys([frozenset(), incomplete - nominal, incomplete & nominal, incomplete])
     text = frozenset(name for name in nominal if not holds_numbers(raw.dtypes.get(name)))
     others = {name: dtype for name, dtype in raw.dtypes.items() if name not in text}
+    plain = {name: dtype for name, dtype in others.items() if name in nominal}
     as_text = others | dict.fromkeys(text, np.dtype(object))
-    # An encoder must not be bypassed, so every form of the levels comes before one-hot coding.
     forms = [raw]
-    if text and not raw.as_array:
-        forms += [replace(raw, dtypes=d) for d in (others, as_text) if d != raw.dtypes]
-    forms += [replace(raw, one_hot=names) for names in dict.fromkeys([text, nominal]) if names]
-    for form in forms:
-        for filled in fills:
-            yield replace(form, filled=filled)
-            if not form.as_array and text <= form.one_hot:
-                yield replace(form, filled=filled, as_array=True)
+    for dtypes in () if raw.as_array else (others, as_text, plain):
+        if all(dtypes != form.dtypes for form in forms):
+            forms.append(replace(raw, dtypes=dtypes))
+    # The user's own steps must not be bypassed: other types come first, and one-hot coding last.
+    preparations = [replace(form, filled=filled) for filled in fills for form in forms]
+    for names in filter(None, dict.fromkeys([text, nominal])):
+        preparations += [replace(raw, one_hot=names, filled=filled) for filled in fills]
+    for preparation in preparations:
+        yield preparation
+        if not preparation.as_array and text <= preparation.one_hot:
+            yield replace(preparation, as_array=True)
 
 
 def _works(trial: _Trial, learner: Learner, failures: list[Exception]) -> bool:
@@ -158,9 +161,10 @@ def _some_columns(table: Table, kept: np.ndarray, count: int) -> Table:
     return table.take_columns(np.flatnonzero(is_early | kept).tolist())
 
 
-def _masked(table: Table, name: str, raw: Learner) -> tuple[str, ...] | None:
-    levels = table.levels[table.position(name)]
-    if levels is None or name in raw.preparation.dtypes:
-        return levels
-    are_numbers = pd.to_numeric(pd.Series(levels), errors="coerce").notna().all()
-    return tuple(f"level {level}" for level in levels) if are_numbers else levels
+def _masked(table: Table, raw: Learner) -> Iterator[Levels]:
+    for name, levels in zip(table.names, table.levels, strict=True):
+        is_untyped = levels is not None and name not in raw.preparation.dtypes
+        if is_untyped and pd.to_numeric(pd.Series(levels), errors="coerce").notna().all():
+            yield tuple(f"level {level}" for level in levels or ())
+        else:
+            yield levels

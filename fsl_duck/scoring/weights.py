@@ -1,5 +1,6 @@
 """Giving row weights to an estimator, and to the estimators inside it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,30 @@ def fit_with_weights(model: Any, x: Any, y: Any, weights: np.ndarray) -> None:
     """Fit as metadata routing does when every part that can take the weights asks for them."""
     import sklearn
 
-    is_router = type(_routing(model)).__name__ == "MetadataRouter"
-    with sklearn.config_context(enable_metadata_routing=is_router):
-        for part in parts(model) if is_router else ():
+    keywords = list(_keywords(model))
+    is_routed = sum(map(wants_weights, parts(model))) > len(keywords) and _can_route(model)
+    with sklearn.config_context(enable_metadata_routing=is_routed):
+        for part in parts(model) if is_routed else ():
             _ask_for_weights(part)
-        model.fit(x, y, sample_weight=weights)
+        # Keywords do the same where they reach every part, and some estimators take nothing else.
+        names = ["sample_weight"] if is_routed or not keywords else keywords
+        model.fit(x, y, **dict.fromkeys(names, weights))
+
+
+def _keywords(model: Any) -> Iterator[str]:
+    """Yield the keywords by which a model, or the steps of a pipeline, take weights."""
+    if hasattr(model, "steps"):
+        yield from (f"{name}__{key}" for name, step in model.steps for key in _keywords(step))
+    elif wants_weights(model):
+        yield "sample_weight"
+
+
+def _can_route(model: Any) -> bool:
+    try:
+        return type(model.get_metadata_routing()).__name__ == "MetadataRouter"
+    except (AttributeError, NotImplementedError, RecursionError):
+        # AdaBoost has no routing, and RidgeCV's calls itself without end.
+        return False
 
 
 def _ask_for_weights(part: Any) -> None:
@@ -44,13 +64,7 @@ def _ask_for_weights(part: Any) -> None:
         part.scoring = get_scorer(part.scoring).set_score_request(sample_weight=True)
 
 
-def _routing(part: Any) -> Any:
-    try:
-        return part.get_metadata_routing()
-    except (AttributeError, NotImplementedError):
-        return None
-
-
 def _request(part: Any, method: str) -> Any:
     """Return what `set_fit_request` or its like was told of the weights; None if nothing."""
-    return getattr(getattr(_routing(part), method, None), "requests", {}).get("sample_weight")
+    told = getattr(getattr(part, "_metadata_request", None), method, None)
+    return getattr(told, "requests", {}).get("sample_weight")
