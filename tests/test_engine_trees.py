@@ -167,7 +167,7 @@ def test_the_probe_knows_each_rounding_by_the_cuts_that_it_prefers():
 @both_models
 def test_an_unknown_rounding_turns_the_engine_off(model, monkeypatch):
     monkeypatch.setattr(engine, "installed_rounding", lambda: gini.UNKNOWN)
-    with pytest.raises(Uncovered, match="build of scikit-learn"):
+    with pytest.raises(Uncovered, match="does not round"):
         engine_of(model, folds_of(generated_table("plain"))[0])
 
 

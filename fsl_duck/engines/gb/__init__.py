@@ -8,9 +8,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.utils.extmath import softmax
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, blocks
+from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, blocks, outdated
 from fsl_duck.engines.gb.fitting import Fitter, stops_early
-from fsl_duck.engines.trees.engine import require_valid_parameters, unknown_arithmetic
+from fsl_duck.engines.trees.engine import require_valid_parameters
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets
 
@@ -43,7 +43,7 @@ class Boosting(Engine):
         seeds = seeds if stops_early(estimator, y.size) else seeds[:1]
         backwards = next(filter(matches_trial, (False, True)), None)
         if backwards is None:
-            raise unknown_arithmetic(self.model)
+            raise outdated(self.model, "scikit-learn")
         try:
             self.fitters = [
                 Fitter(estimator, fold.x_train, y, fold.x_test, seed, backwards) for seed in seeds

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fsl_duck.data.encoding import Fold
-from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, fold_of
+from fsl_duck.engines.base import CLASSES_AND_VALUES, Engine, Uncovered, fold_of, outdated
 from fsl_duck.engines.trees.data import Ranked, fits_integers, rank_columns, some_columns
 from fsl_duck.engines.trees.gini import UNKNOWN, installed_rounding
 from fsl_duck.engines.trees.means import sums_are_exact
@@ -18,13 +18,6 @@ def require_valid_parameters(estimator: Any) -> None:
         estimator._validate_params()
     except ValueError as error:
         raise Uncovered(str(error)) from error
-
-
-def unknown_arithmetic(model: str) -> Uncovered:
-    return Uncovered(
-        f"This build of scikit-learn computes {model} in a way that the engine does not know. "
-        "Upgrade fsl-duck, or install scikit-learn 1.9 or 1.10 with pip."
-    )
 
 
 class TreeEngine(Engine):
@@ -53,7 +46,7 @@ class TreeEngine(Engine):
                 "digits. Round the target in a suitable unit, or use gb, lr or knn."
             )
         if installed_rounding() == UNKNOWN:
-            raise unknown_arithmetic(self.model)
+            raise outdated(self.model, "scikit-learn")
         self.ranked = rank_columns(fold)
 
     def score(self, subsets: Subsets) -> np.ndarray:
