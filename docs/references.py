@@ -3,22 +3,24 @@
 import inspect
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from fsl_duck import Warehouse
+from fsl_duck import Warehouse, options
 from fsl_duck.charts.names import CHARTS
-from fsl_duck.cli import app, options
+from fsl_duck.cli import app
+from fsl_duck.data.options import ReadOptions
 from fsl_duck.warehouse.schema import scripts, table_names
 
 MARK = "<!-- The rest of this page is written by docs/references.py. -->\n"
 _GROUPS = {
-    "Reading": options.READING,
-    "Fitting": options.FITTING,
-    "Worker": options.WORKERS,
-    "Landscape": options.LANDSCAPE,
+    "Reading": (options.DatasetOptions, ReadOptions),
+    "Fitting": (options.FittingOptions,),
+    "Worker": (options.WorkerOptions,),
+    "Landscape": (options.LayoutOptions, options.LandscapeOptions),
 }
 _KEYS = {"landscape_id", "selection_id", "sample_id", "dataset", "model", "method"}
 
@@ -42,7 +44,12 @@ def _option(parameter: Any) -> tuple[str, ...]:
 
 def cli_reference() -> Iterator[str]:
     commands = vars(typer.main.get_command(app))["commands"]
-    group_of = {name: group for group in reversed(_GROUPS) for name in _GROUPS[group]}
+    group_of = {
+        field.name: group
+        for group, classes in _GROUPS.items()
+        for each in classes
+        for field in fields(each)
+    }
     yield "\n## Commands"
     for name, command in commands.items():
         shared = getattr(inspect.unwrap(command.callback), "shared", {})

@@ -77,7 +77,9 @@ def test_an_old_file_reads_as_it_will_after_its_upgrade(old):
 
 
 def test_reading_an_old_file_copies_none_of_its_subsets(first):
-    copied = first.sql("from duckdb_tables() where database_name = ? and estimated_size > 0", [MAIN])
+    copied = first.sql(
+        "from duckdb_tables() where database_name = ? and estimated_size > 0", [MAIN]
+    )
     assert not {"fitness", "stored_basins", "stored_edges", "stored_runs"} & {*copied["table_name"]}
 
 
@@ -102,7 +104,9 @@ def test_an_upgrade_keeps_every_row_and_gives_a_new_files_schema(first, warehous
 
 def test_a_kill_during_the_upgrade_loses_nothing(first):
     before = contents(first, TABLES)
-    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_UPGRADING, first.path]).returncode == 9
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_WHILE_UPGRADING, first.path]).returncode == 9
+    )
     with duckdb.connect(first.path, read_only=True) as bare:
         assert bare.sql("select format_version from warehouse_info").fetchall() == [(1,)]
     first.sql("select 1", write=True)

@@ -20,9 +20,15 @@ def export(
         Path, typer.Argument(help="A new warehouse, folder of tables, or .graphml file.")
     ],
     dataset: Dataset = None,
-    no_data: Annotated[bool, typer.Option("--no-data", help="Leave out rows, labels and folds.")] = False,
+    no_data: Annotated[
+        bool, typer.Option("--no-data", help="Leave out rows, labels and folds.")
+    ] = False,
     format: Annotated[
-        str | None, typer.Option(help="Write a folder of tables.", metavar="parquet|csv")
+        str | None,
+        typer.Option(
+            help="Write a folder of tables or, with ioh, of search traces for IOHanalyzer.",
+            metavar="parquet|csv|ioh",
+        ),
     ] = None,
     table: Annotated[
         list[str] | None, typer.Option(help="With --format: only this table or view. Repeatable.")

@@ -36,7 +36,8 @@ def export(
 ) -> None:
     """Write a new warehouse, or a folder with a Parquet or CSV file for each table and view."""
     if kind is not None and kind not in (known := ("duckdb", *TABLE_FORMATS)):
-        raise unknown("format", kind, known)
+        # Traces for IOHanalyzer have a writer of their own.
+        raise unknown("format", kind, (*known, "ioh"))
     if kind not in TABLE_FORMATS and (names or out.suffix.lower().lstrip(".") in TABLE_FORMATS):
         raise FslDuckError("Tables go into a folder. Name one, and pass --format parquet or csv.")
     for name in names:

@@ -88,7 +88,9 @@ def _rebuild(db: Connection, table: str) -> None:
     query = f"select sql, comment from system.main.duckdb_tables() {this}"
     ((definition, comment),) = db.rows(query, MAIN, table)
     query = f"select column_name, comment from system.main.duckdb_columns() {this}"
-    comments = {f"column {table}.{quoted(name)}": text for name, text in db.rows(query, MAIN, table)}
+    comments = {
+        f"column {table}.{quoted(name)}": text for name, text in db.rows(query, MAIN, table)
+    }
     db.raw.execute(f"create temporary table moved as from {table}; drop table {table}")
     db.rows(definition)
     for subject, text in (comments | {f"table {table}": comment}).items():

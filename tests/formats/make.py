@@ -65,7 +65,9 @@ def fill(warehouse):
     warehouse.run(frame(6, 0), ["nb", "knn"], name="small")
     warehouse.assess("small", "nb", permutations=2, reshuffles=2)
     warehouse.run(frame(4, 1), "nb", name="kept", keep=["f1"])
-    warehouse.run(frame(3, 2).assign(label=np.sin(range(48))), "knn", task="regression", name="dose")
+    warehouse.run(
+        frame(3, 2).assign(label=np.sin(range(48))), "knn", task="regression", name="dose"
+    )
     warehouse.select(frame(26, 3), ["pgss", "ss"], name="wide")
     warehouse.sample("wide", "cfs", budget=1500)
     warehouse.enumerate(frame(5, 4), ["nb", "knn"], name="halted")

@@ -11,9 +11,9 @@
 create or replace macro plateau_steps(parents, n_steps) as
 list_resize([struct_pack(up := parents, total := 0::hugeint)], n_steps + 1);
 
--- Point every place at its root. A step replaces each parent by the grandparent.
-create or replace macro plateau_flatten(parents, n_bits) as
-struct_extract(list_reduce(plateau_steps(parents, n_bits), lambda tall, _: case
+-- Point every place at its root. A step replaces each parent by the grandparent, halving the depth.
+create or replace macro plateau_flatten(parents, n_steps) as
+struct_extract(list_reduce(plateau_steps(parents, n_steps), lambda tall, _: case
     when tall.total is null then tall
     when tall.total = list_sum(tall.up) then struct_pack(up := tall.up, total := null::hugeint)
     else struct_pack(up := list_select(tall.up, tall.up), total := list_sum(tall.up))
@@ -49,13 +49,12 @@ with ties as (
     from fitness_lists
 ),
 
--- A subset first hangs below the one that lacks the lowest of them.
+-- A subset first hangs below the one that lacks the lowest of them. A tree is then at most 24 deep.
 trees as (
     select
         *,
         plateau_flatten(
-            list_transform(removable, lambda tied, place: (place - (tied & -tied))::integer),
-            len(bits)
+            list_transform(removable, lambda tied, place: (place - (tied & -tied))::integer), 5
         ) as roots
     from ties
 ),
@@ -76,21 +75,53 @@ bridged as (
     from trees
 ),
 
+-- Only the roots with a bridge go on, as a small forest of their own.
+gathered as (
+    select
+        *,
+        list_sort(list_distinct(
+            list_transform(bridges, lambda pair: pair >> 32)
+            || list_transform(bridges, lambda pair: pair & 4294967295)
+        )) as bridged_roots
+    from bridged
+),
+
+-- Each subset's place in that forest: past its end, if it is not there.
+numbered as (
+    select
+        *,
+        plateau_hook(
+            list_transform(roots, lambda _, place: (place << 32) + len(bridged_roots) + 1)
+            || list_transform(bridged_roots, lambda root, place: (root << 32) + place)
+        ) as places
+    from gathered
+),
+
+linked as (
+    select
+        *,
+        range(1, len(bridged_roots) + 1)::integer[] as apart,
+        list_transform(bridges, lambda pair: (
+            (places[pair >> 32]::bigint << 32) + places[pair & 4294967295]
+        )) as links
+    from numbered
+),
+
 -- A root that neither hooks nor is hooked to in one round hooks in the next, so two rounds at
 -- least halve a plateau's trees.
 merged as (
     select
         *,
-        struct_extract(list_reduce(plateau_steps(roots, 2 * len(bits)), lambda forest, _: case
-            when forest.total is null or len(bridges) = 0 then forest
+        struct_extract(list_reduce(plateau_steps(apart, 2 * len(bits)), lambda forest, _: case
+            when forest.total is null or len(links) = 0 then forest
             when forest.total = list_sum(forest.up)
                 then struct_pack(up := forest.up, total := null::hugeint)
             else struct_pack(
-                up := plateau_flatten(plateau_hook(plateau_offers(forest.up, bridges)), len(bits)),
+                up := plateau_flatten(plateau_hook(plateau_offers(forest.up, links)), len(bits)),
                 total := list_sum(forest.up)
             )
         end), 'up') as lowest
-    from bridged
+    from linked
 )
 
 select
@@ -99,7 +130,9 @@ select
     model,
     unnest(range(first_mask, len(scores))) as mask,
     unnest(scores[first_mask + 1:]) as fitness,
-    unnest(lowest[first_mask + 1:])::bigint - 1 as plateau_id
+    unnest(list_transform(
+        roots[first_mask + 1:], lambda root: coalesce(bridged_roots[lowest[places[root]]], root) - 1
+    )) as plateau_id
 from merged;
 
 comment on view plateau_components is
