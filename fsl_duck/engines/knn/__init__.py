@@ -60,8 +60,8 @@ class NeighborsEngine(Engine):
         self.votes = metric.need in (Need.COUNTS, Need.LABELS)
         self.targets, self.labels = np.unique(fold.y_train, return_inverse=True)
         self.blocks = blocks_of(fold)
-        one_hot = self.blocks.widths > 1
-        self.variances = np.where(one_hot, 0.5, self.blocks.train.var(axis=1))
+        starts = self.blocks.widths.cumsum() - self.blocks.widths
+        self.variances = np.add.reduceat(fold.x_train.var(axis=0), starts)
         # Small multiples of 1/16 give exact distances, by any formula, while these sum below 2^53.
         steps = 16 * np.hstack([self.blocks.train, self.blocks.test])
         whole = (steps == np.rint(steps)).all(axis=1)
