@@ -23,14 +23,14 @@ end), 'up');
 -- roots the lower one.
 create or replace macro plateau_offers(roots, bridges) as
 list_transform(roots, lambda root, place: (place << 32) + root)
-|| list_transform(bridges, lambda pair: greatest(
+|| list_transform(bridges::bigint[], lambda pair: greatest(
     (roots[pair >> 32]::bigint << 32) + roots[pair & 4294967295],
     (roots[pair & 4294967295]::bigint << 32) + roots[pair >> 32]
 ));
 
 -- Each place takes its lowest offer. The list of one element gives the sorted offers a name.
 create or replace macro plateau_hook(offers) as
-list_transform([list_sort(offers)], lambda sorted: list_transform(
+list_transform([list_sort(offers::bigint[])], lambda sorted: list_transform(
     list_filter(sorted, lambda offer, i: i = 1 or offer >> 32 <> sorted[i - 1] >> 32),
     lambda offer: (offer & 4294967295)::integer
 ))[1];
