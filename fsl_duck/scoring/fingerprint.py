@@ -22,7 +22,7 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -178,7 +178,7 @@ class _Reader:
             return [kind, str(getattr(thing, "__name__", ""))]
         if isinstance(reduced, str):
             return [kind, reduced]
-        _, arguments, state, *items = (*reduced, None)
+        _, arguments, state, *items = [*cast(list[Any], reduced), None]
         if isinstance(state, dict):
             self._visit_all((*at, type(thing).__name__), _lasting_state(thing, state))
             state = None

@@ -1,12 +1,11 @@
 """The built-in models, and users' own."""
 
 import importlib
-import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from fsl_duck.errors import FslDuckError, unknown
+from fsl_duck.importing import import_named
 
 CFS = "cfs"
 # Name: its classifier and its regressor. Charts list the models in this order.
@@ -127,12 +126,8 @@ def _built_in(name: str, regression: bool) -> Any:
 
 
 def _from_factory(path: str) -> Any:
-    module, _, name = path.partition(":")
-    # Like `python -m`, find modules in the working directory; last, so none shadows a library.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    factory = import_named(path, "model")
     try:
-        factory = getattr(importlib.import_module(module), name)
         return factory() if callable(factory) else factory
     except Exception as error:
         raise FslDuckError(

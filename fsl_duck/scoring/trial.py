@@ -109,7 +109,7 @@ def _preparations(table: Table, raw: Preparation) -> Iterator[Preparation]:
     fills = dict.fromkeys([frozenset(), incomplete - nominal, incomplete & nominal, incomplete])
     text = frozenset(name for name in nominal if not holds_numbers(raw.dtypes.get(name)))
     others = {name: dtype for name, dtype in raw.dtypes.items() if name not in text}
-    plain = {name: dtype for name, dtype in others.items() if name in nominal}
+    plain = {name: dtype for name, dtype in raw.dtypes.items() if name in nominal}
     as_text = others | dict.fromkeys(text, np.dtype(object))
     forms = [raw]
     for dtypes in () if raw.as_array else (others, as_text, plain):
