@@ -128,7 +128,7 @@ class CountGrader(LabelGrader):
         super().__init__(name, positive, truth)
         self._actual = truth.class_weights
         # Of two classes, the score of every possible outcome, once many subsets have asked.
-        self._outcomes: np.ndarray | None = None
+        self._table: np.ndarray | None = None
         several = np.count_nonzero(self._actual) > 1
         if name in BINARY:
             self.defined &= truth.n_classes == 2
@@ -141,19 +141,24 @@ class CountGrader(LabelGrader):
             return np.full(counts.shape[:-2], np.nan)
         return self._proven(self._score(counts, lambda: counts[..., PREDICTED, :] + self._actual))
 
-    def counts_of_two(self, hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
-        """Score two classes by how many rows of the second, and of the first, got the second."""
-        first, n_rows = round(self._actual[0]), self.truth.y.size
-        if hits.size * 4 > (first + 1) * (n_rows - first + 1) or self._outcomes is not None:
-            if self._outcomes is None:
-                self._outcomes = self._of_two(*np.indices((n_rows - first + 1, first + 1))).ravel()
-            return self._outcomes[hits * (first + 1) + false_alarms]
-        return self._of_two(hits, false_alarms)
+    @property
+    def stride(self) -> int:
+        """One more than the most false alarms: rows of the first class given the second."""
+        return round(self._actual[0]) + 1
 
-    def _of_two(self, hits: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
+    def outcomes(self, outcomes: np.ndarray) -> np.ndarray:
+        """Score two unweighted classes from hits * `stride` + false alarms. -1 defers."""
+        n_outcomes = self.stride * (self.truth.y.size - self.stride + 2)
+        if self._table is None and outcomes.size * 4 > n_outcomes:
+            self._table = self._of_outcomes(np.append(np.arange(n_outcomes), -1))
+        return self._of_outcomes(outcomes) if self._table is None else self._table.take(outcomes)
+
+    def _of_outcomes(self, outcomes: np.ndarray) -> np.ndarray:
+        hits, false_alarms = np.divmod(outcomes.clip(0), self.stride)
         alarms = hits + false_alarms
-        cells = [round(self._actual[0]) - false_alarms, hits, self.truth.y.size - alarms, alarms]
-        return self.counts(np.stack(cells, axis=-1).reshape(*hits.shape, 2, 2))
+        cells = [self.stride - 1 - false_alarms, hits, self.truth.y.size - alarms, alarms]
+        scores = self.counts(np.stack(cells, axis=-1).reshape(*hits.shape, 2, 2))
+        return np.where(outcomes < 0, np.nan, scores)
 
     def logits(
         self, values: np.ndarray, error: Error = 0.0, twins: Twins | None = None
@@ -164,10 +169,9 @@ class CountGrader(LabelGrader):
         if n_classes != 2 or weights is not None or values.shape[-2] != 1:
             return super().logits(values, error)
         blocks = as_blocks(values)
-        above, hits, doubts = found = np.empty((3, len(blocks)), np.int64)
-        count_signs(blocks, error_by_block(error, values), np.array(y, np.int64), found)
-        scores = np.where(doubts, np.nan, self.counts_of_two(hits, above - hits))
-        return scores.reshape(values.shape[:-2])
+        found, worths = np.empty(len(blocks), np.int64), np.where(y, self.stride, 1)
+        count_signs(blocks, error_by_block(error, values), worths, found)
+        return self.outcomes(found).reshape(values.shape[:-2])
 
     def _of_labels(self, labels: np.ndarray) -> np.ndarray:
         y, weights, n_classes, _ = self.truth

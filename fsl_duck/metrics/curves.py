@@ -6,9 +6,10 @@ that depends on the data, and one sweep then sums the areas.
 
 import numpy as np
 
-from fsl_duck.simd.compiling import inlined, kernel, pointer, span
+from fsl_duck.simd.bits import as_bits
+from fsl_duck.simd.compiling import inlined, kernel, span
 from fsl_duck.simd.lanes import WIDTH, Lanes, greater, lesser, load, spread, store, where
-from fsl_duck.simd.layout import aligned, padded
+from fsl_duck.simd.layout import aligned, padded, transpose_between
 from fsl_duck.simd.powers import ROUNDER, look_up
 
 _MOST_ROWS = 2**32
@@ -116,48 +117,57 @@ def areas(
 
     The last two axes of `errors` may have length 1. `keys[subset, row]` may have no rows.
     """
-    scores, n_rows = np.zeros(padded(len(values))), values.shape[-1]
-    room = *aligned((2, n_rows, WIDTH)), np.empty(WIDTH), np.empty(n_rows + 1)
-    _add_areas(values, errors, keys, weights, is_precision, scores, room)
-    return scores[: len(values)]
+    (n_subsets, n_outputs, n_rows), size = values.shape, padded(len(values))
+    scores, margins = np.zeros(size), np.full((n_outputs, size), -1.0)
+    if errors.any():
+        widest = errors[..., 0] if errors.shape[-1] == 1 else errors.max(axis=-1)
+        margins[:, :n_subsets] = np.where(widest == 0, -1.0, 2 * widest).T
+    room = *aligned((2, n_rows, WIDTH)), np.empty(n_rows + 1)
+    _add_areas(values, errors, margins, keys, weights, is_precision, scores, room)
+    return scores[:n_subsets]
 
 
 @inlined
-def _widest(errors: np.ndarray) -> float:
-    """Return the largest error, or infinity if one is NaN."""
-    widest = 0.0
-    for at in span(0, errors.size):
-        widest = max(widest, errors[at] if errors[at] >= 0 else np.inf)
-    return widest
+def _fill(tile: np.ndarray, values: np.ndarray, start: int, output: int) -> None:
+    """Put a subset in each lane. Copies of the last one fill any that are left."""
+    n_subsets, n_outputs, n_rows = values.shape
+    if n_rows >= WIDTH and start + WIDTH <= n_subsets:
+        for band in range(0, n_rows, WIDTH):
+            row = min(band, n_rows - WIDTH)
+            at = (start * n_outputs + output) * n_rows + row
+            transpose_between(values, at, n_outputs * n_rows, tile, row * WIDTH, WIDTH)
+    else:
+        for lane in span(0, WIDTH):
+            for row in span(0, n_rows):
+                tile[row, lane] = values[min(start + lane, n_subsets - 1), output, row]
 
 
 @kernel
 def _add_areas(
     values: np.ndarray,
     errors: np.ndarray,
+    margins: np.ndarray,
     keys: np.ndarray,
     weights: np.ndarray,
     is_precision: bool,
     scores: np.ndarray,
     room: tuple[np.ndarray, ...],
 ) -> None:
-    (n_subsets, n_outputs, n_rows), (tile, rows, gaps, reach) = values.shape, room
-    for start in range(0, n_subsets, WIDTH):
-        for output in span(0, n_outputs):
-            for lane in span(0, WIDTH):
-                subset = min(start + lane, n_subsets - 1)
-                source = pointer(values, (subset * n_outputs + output) * n_rows)
-                for row in span(0, n_rows):
-                    tile[row, lane] = source[row]
+    """A subset gets a closer look unless its gaps exceed `margins[output, subset]`."""
+    tile, rows, reach = room
+    for start in range(0, len(values), WIDTH):
+        for output in span(0, len(weights)):
+            _fill(tile, values, start, output)
             sort_lanes(tile, rows)
             area, narrowest = sweep(tile, rows, weights[output], is_precision)
             store(scores, start, load(scores, start) + area)
-            store(gaps, 0, narrowest)
-            for subset in span(start, min(start + WIDTH, n_subsets)):
-                lane, own = subset - start, errors[subset, min(output, errors.shape[1] - 1)]
-                widest = _widest(own)
-                if widest == np.inf:
-                    scores[subset] = np.nan
-                elif widest > 0 and gaps[lane] <= 2 * widest:
+            close = ~as_bits(narrowest > load(margins, output * scores.size + start))
+            for lane in span(0, min(WIDTH, len(values) - start) if close & 2**WIDTH - 1 else 0):
+                subset = start + lane
+                if close >> lane & 1:
+                    own = errors[subset, min(output, errors.shape[1] - 1)]
                     ranked = tile[:, lane], rows[:, lane], own, keys[subset], weights[output]
-                    scores[subset] += 0.0 if _is_settled(ranked, is_precision, reach) else np.nan
+                    settled = margins[output, subset] < np.inf and _is_settled(
+                        ranked, is_precision, reach
+                    )
+                    scores[subset] += 0.0 if settled else np.nan

@@ -6,17 +6,18 @@ from fsl_duck.simd.compiling import kernel, pointer, span
 
 
 @kernel
-def count_signs(values: np.ndarray, errors: np.ndarray, y: np.ndarray, found: np.ndarray) -> None:
-    """Of two classes, write `found[subset]`: the rows above 0, the hits of these, and doubts."""
+def count_signs(
+    values: np.ndarray, errors: np.ndarray, worths: np.ndarray, found: np.ndarray
+) -> None:
+    """Add up the worths of each subset's rows above 0, or write -1 if a sign is in doubt."""
     for subset in span(0, len(values)):
-        own, error = pointer(values, subset * y.size), errors[subset]
-        above = hits = sure = 0
-        for row in range(y.size):
-            size = abs(own[row])
-            above += own[row] > 0
-            hits += y[row] if own[row] > 0 else 0
+        own, error = pointer(values, subset * worths.size), errors[subset]
+        total = sure = 0
+        for row in range(worths.size):
+            size, worth = abs(own[row]), worths[row]
+            total += worth if own[row] > 0 else 0
             sure += ((size > error) | (error == 0)) & (size < np.inf)
-        found[0, subset], found[1, subset], found[2, subset] = above, hits, y.size - sure
+        found[subset] = total if sure == worths.size else -1
 
 
 @kernel

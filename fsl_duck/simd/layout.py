@@ -27,20 +27,33 @@ def padded(count: int, width: int = WIDTH) -> int:
     return (count + width - 1) // width * width
 
 
+def transpose_between(
+    source: np.ndarray, at: int, stride: int, target: np.ndarray, to: int, target_stride: int
+) -> None:
+    """Copy a square of WIDTH rows, each a stride after the last, between flat indices, transposed.
+
+    The target's rows are written in order, so they may overlap.
+    """
+    lanes = np.arange(WIDTH)
+    for index, row in enumerate(source.reshape(-1)[at + stride * lanes + lanes[:, None]]):
+        target.reshape(-1)[to + target_stride * index + lanes] = row
+
+
+@inlined
 def transpose_tile(array: np.ndarray, source: int, target: int, stride: int) -> None:
-    """Copy a square of WIDTH rows, `stride` cells apart in a flat array, transposed."""
-    tile = stride * np.arange(WIDTH)[:, None] + np.arange(WIDTH)
-    array[target + tile] = array[source + tile.T]
+    """Do as `transpose_between` within one array."""
+    transpose_between(array, source, stride, array, target, stride)
 
 
-@emits(transpose_tile, lambda array, source, target, stride: types.none)
-def _transpose_tile(call: Call) -> None:
-    builder, (source, target, stride) = call.builder, map(call.scalar, (1, 2, 3))
+@emits(transpose_between, lambda source, at, stride, target, to, target_stride: types.none)
+def _transpose_between(call: Call) -> None:
+    builder = call.builder
 
-    def row(corner: Any, index: int) -> Any:
-        return call.cells(0, builder.add(corner, builder.mul(stride, stride.type(index))), WIDTH)
+    def row(array: int, index: int) -> Any:
+        corner, stride = call.scalar(array + 1), call.scalar(array + 2)
+        return call.cells(array, builder.add(corner, builder.mul(stride, stride.type(index))), WIDTH)
 
-    rows = [builder.load(row(source, index), align=1) for index in range(WIDTH)]
+    rows = [builder.load(row(0, index), align=1) for index in range(WIDTH)]
     # Each round swaps one bit of a cell's row number with that bit of its column number.
     for bit in (1, 2, 4):
         low = [WIDTH + lane - bit if lane & bit else lane for lane in range(WIDTH)]
@@ -50,4 +63,4 @@ def _transpose_tile(call: Call) -> None:
             for index in range(WIDTH)
         ]
     for index in range(WIDTH):
-        builder.store(rows[index], row(target, index), align=1)
+        builder.store(rows[index], row(3, index), align=1)

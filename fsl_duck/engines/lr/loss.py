@@ -55,14 +55,13 @@ def problem_of(rows: Rows, y: np.ndarray, n_classes: int, penalty: float) -> Pro
 @maybe_inlined
 def score(weights: np.ndarray, rows: Rows, block: int, terms: Terms, scores: np.ndarray) -> None:
     """Write a block's decision values, by (output, row)."""
-    keep_small()
     dense, width = pointer(rows.dense, block * rows.dense[0].size), scores.shape[1]
     # Tiles of two outputs share their loads.
     for at in range(0, width, STRIDE):
         for upper in range(0, len(weights), 2):
             lower = min(upper + 1, len(weights) - 1)
             a = b = c = d = spread(0.0)
-            for term in span(0, terms.dense.size):
+            for term in range(terms.dense.size):
                 cell = terms.dense[term] * width + at
                 first, second = load(dense, cell), load(dense, cell + WIDTH)
                 weight = weights[upper, term]
@@ -185,10 +184,10 @@ def _misses_of_many(problem: Problem, block: int) -> float:
     scores, labels, cells = problem.scores, problem.labels[block], problem.scores.flat
     _center(scores)
     right = 0.0
-    for row in span(0, labels.size):
+    for row in range(labels.size):
         right += cells[labels[row]]
     loss = _softmax(scores, problem.products) - right / _LOG2_E
-    for row in span(0, labels.size):
+    for row in range(labels.size):
         cells[labels[row]] -= 1
     return loss
 

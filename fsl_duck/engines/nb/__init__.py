@@ -41,6 +41,9 @@ class NaiveBayes(Engine):
             raise outdated(self.model, "scikit-learn or NumPy")
         self.smoothing, self.index = float(smoothing), ColumnIndex(fold.column_bits)
         self.moments = moments_of(fold.x_train, fold.y_train)
+        self._has_odds = fold.n_classes == self.grader.truth.seen.size == 2 and (
+            metric.need is Need.COUNTS or isinstance(self.grader, RankingGrader)
+        )
 
     def score(self, subsets: Subsets) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -50,20 +53,18 @@ class NaiveBayes(Engine):
         return scores
 
     def _screened(self, subsets: Subsets) -> np.ndarray:
-        """Return the scores that a screen settles. A lone column has other moments: none does."""
-        need, scores = self.metric.need, np.full(len(subsets), np.nan)
+        """Return the scores that a screen settles, and NaN for the others."""
+        need, n_rows = self.metric.need, self.fold.y_test.size
         if subsets.n_features <= MASK_BITS:
             if need is Need.COUNTS and len(subsets) >= SHORTEST_WALK:
                 counts, doubtful = self._walk.counts(subsets.batches()[0].masks)
                 return np.where(doubtful, np.nan, self.grader.counts(counts))
-        elif self.fold.n_classes == self.grader.truth.seen.size == 2 and (
-            need is Need.COUNTS or isinstance(self.grader, RankingGrader)
-        ):
-            members = np.require(subsets.members, np.int32, "CW")
-            for block in blocks(len(members), 8 if need is Need.COUNTS else self.fold.y_test.size):
+        elif self._has_odds and subsets.members.shape[1] > 1:
+            members, scores = np.require(subsets.members, np.int32, "CW"), np.empty(len(subsets))
+            for block in blocks(len(members), 4 if need is Need.COUNTS else n_rows):
                 scores[block] = self._odds.scores(members[block])
-            scores[members[:, 1] < 0 if members.shape[1] > 1 else slice(None)] = np.nan
-        return scores
+            return scores
+        return np.full(len(subsets), np.nan)
 
     def _exactly(self, subsets: Subsets, places: np.ndarray) -> np.ndarray:
         members, scores = members_at(subsets, places), np.empty(places.size)

@@ -13,8 +13,8 @@ from fsl_duck.engines.nb.moments import Moments
 from fsl_duck.metrics import Grader
 from fsl_duck.metrics.counts import CountGrader
 from fsl_duck.simd.bits import as_bits, count_bits
-from fsl_duck.simd.compiling import inlined, kernel, pointer, span
-from fsl_duck.simd.lanes import WIDTH, Lanes, greater, lesser, load, store
+from fsl_duck.simd.compiling import Pointer, inlined, kernel, pointer, span
+from fsl_duck.simd.lanes import WIDTH, greater, lesser, load, store
 from fsl_duck.simd.layout import aligned, padded
 
 EPSILON = 2.0**-52
@@ -24,20 +24,24 @@ _LOWEST, _HIGHEST = -700.0, 14.0
 # A feature's traits: its own smoothing, how fast its log-odds can change with more smoothing, and
 # a bound on the sizes of its terms.
 _SMOOTHING, _SLOPE, _SIZE = range(3)
+# A subset's traits end with a bound on what its smoothing has changed.
+Traits = tuple[float, float, float, float]
 
 
 class Odds(NamedTuple):
     """`terms[feature + 1, row]` and `traits[feature + 1]`. The first are for NONE, and are zero.
 
     `base` and `base_traits` hold the priors and the kept columns. Rounding moves a subset's
-    log-odds by at most `rounding` times its size.
+    log-odds by at most `rounding` times its size. `rest` is room for all but a subset's lowest
+    feature, which a run of combinations shares.
     """
 
     terms: np.ndarray
     traits: np.ndarray
     base: np.ndarray
-    base_traits: tuple[float, float, float]
+    base_traits: Traits
     rounding: float
+    rest: np.ndarray
 
 
 class OddsScreen:
@@ -53,11 +57,9 @@ class OddsScreen:
 
     def scores(self, members: np.ndarray) -> np.ndarray:
         if isinstance(self.grader, CountGrader):
-            hits, false_alarms, sure = found = np.empty((3, len(members)), np.int64)
-            _count(self.odds, members, self._truth, found)
-            scores = self.grader.counts_of_two(hits, false_alarms)
-            scores[sure != 2**WIDTH - 1] = np.nan
-            return scores
+            outcomes = np.empty(len(members), np.int64)
+            _count(self.odds, members, self._truth, self.grader.stride, outcomes)
+            return self.grader.outcomes(outcomes)
         values, errors = np.empty(len(members) * self.n_rows + WIDTH), np.empty(len(members))
         sign = 1.0 if self.grader.outputs[0] else -1.0
         _rank(self.odds, members, self.n_rows, sign, values, errors)
@@ -81,52 +83,73 @@ def _odds(fold: Fold, moments: Moments, smoothing: float) -> Odds:
     # Copies of the last row fill the last lanes.
     table = aligned((len(terms), padded(n_rows)))
     table[:, :n_rows], table[:, n_rows:] = terms, terms[:, -1:]
-    base, base_traits = table[0].copy(), tuple(traits[0])
+    base, base_traits = table[0].copy(), (*traits[0], 0.0)
     table[0] = traits[0] = 0.0
     widths = np.bincount(owners)
-    return Odds(table, traits, base, base_traits, EPSILON * (2 * widths.max() + 64))
+    return Odds(
+        table, traits, base, base_traits, EPSILON * (2 * widths.max() + 64), aligned(base.size)
+    )
 
 
 @inlined
-def _bounds(odds: Odds, features: np.ndarray, count: int) -> tuple[float, float]:
-    """Return how far a subset's log-odds may be from scikit-learn's, and their terms' size."""
-    smoothing, slope, size = odds.base_traits
-    change = 0.0
-    for at in span(0, count):
-        traits = pointer(odds.traits, 3 * (features[at] + 1))
-        larger = max(smoothing, traits[_SMOOTHING])
-        change += (larger - smoothing) * slope + (larger - traits[_SMOOTHING]) * traits[_SLOPE]
-        smoothing, slope, size = larger, slope + traits[_SLOPE], size + traits[_SIZE]
-    size += change
-    return change + (odds.rounding + 2 * EPSILON * count) * size, size
+def _joined(odds: Odds, traits: Traits, feature: int) -> Traits:
+    """Return the traits of a subset with one more feature."""
+    (smoothing, slope, size, change), own = traits, pointer(odds.traits, 3 * (feature + 1))
+    larger = max(smoothing, own[_SMOOTHING])
+    change += (larger - smoothing) * slope + (larger - own[_SMOOTHING]) * own[_SLOPE]
+    return larger, slope + own[_SLOPE], size + own[_SIZE], change
 
 
 @inlined
-def _summed(odds: Odds, features: np.ndarray, count: int, row: int) -> Lanes:
-    total = load(odds.base, row)
-    for at in span(0, count):
-        total = total + load(odds.terms, (features[at] + 1) * odds.base.size + row)
-    return total
+def _rest(odds: Odds, members: np.ndarray, subset: int, traits: Traits) -> Traits:
+    """Bring `odds.rest` and its traits from the subset before to this one."""
+    count = members.shape[1]
+    features, same = pointer(members, subset * count), subset > 0
+    for at in span(1, count if same else 0):
+        same &= features[at] == features[at - count]
+    if same:
+        return traits
+    for row in range(0, odds.rest.size, WIDTH):
+        total = load(odds.base, row)
+        for at in span(1, count):
+            total = total + load(odds.terms, (features[at] + 1) * odds.rest.size + row)
+        store(odds.rest, row, total)
+    traits = odds.base_traits
+    for at in span(1, count):
+        traits = _joined(odds, traits, features[at])
+    return traits
+
+
+@inlined
+def _lowest(
+    odds: Odds, members: np.ndarray, subset: int, rest: Traits
+) -> tuple[Pointer, float, float]:
+    """Return the lowest feature's terms, the subset's error, and the size of all its terms."""
+    feature = members[subset, 0]
+    _, _, size, change = _joined(odds, rest, feature)
+    error = change + (odds.rounding + 2 * EPSILON * members.shape[1]) * (size + change)
+    # A feature alone may be a lone column, whose moments are summed otherwise.
+    error = np.inf if members[subset, 1] < 0 else error
+    return pointer(odds.terms, (feature + 1) * odds.rest.size), error, size + change
 
 
 @kernel
-def _count(odds: Odds, members: np.ndarray, truth: np.ndarray, found: np.ndarray) -> None:
-    """Write the hits, the false alarms and the lanes that were always sure, by subset.
-
-    `truth[group, class]` has a bit for each lane of that class.
-    """
-    count = members.shape[1]
+def _count(
+    odds: Odds, members: np.ndarray, truth: np.ndarray, stride: int, outcomes: np.ndarray
+) -> None:
+    """Write what `CountGrader.outcomes` takes. `truth[group, class]` has a bit for each lane."""
+    rest = odds.base_traits
     for subset in span(0, len(members)):
-        features = pointer(members, subset * count)
-        error, _ = _bounds(odds, features, count)
+        rest = _rest(odds, members, subset, rest)
+        terms, error, _ = _lowest(odds, members, subset, rest)
         hits, false_alarms, sure = 0, 0, 2**WIDTH - 1
         for group in span(0, len(truth)):
-            total = _summed(odds, features, count, group * WIDTH)
+            total = load(odds.rest, group * WIDTH) + load(terms, group * WIDTH)
             above = as_bits(total > error)
             sure &= above | as_bits(total < -error)
             hits += count_bits(above & truth[group, 1])
             false_alarms += count_bits(above & truth[group, 0])
-        found[0, subset], found[1, subset], found[2, subset] = hits, false_alarms, sure
+        outcomes[subset] = hits * stride + false_alarms if sure == 2**WIDTH - 1 else -1
 
 
 @kernel
@@ -143,13 +166,11 @@ def _rank(
     A log-probability is rounded by about an epsilon of the terms' size, and flattens as the
     log-odds grow: at _HIGHEST its slope is exp(-_HIGHEST).
     """
-    count, flatness = members.shape[1], 4 * EPSILON * (1 + np.exp(_HIGHEST))
+    rest, flatness = odds.base_traits, 4 * EPSILON * (1 + np.exp(_HIGHEST))
     for subset in span(0, len(members)):
-        features = pointer(members, subset * count)
-        error, size = _bounds(odds, features, count)
+        rest = _rest(odds, members, subset, rest)
+        terms, error, size = _lowest(odds, members, subset, rest)
         errors[subset] = error + flatness * size if flatness * size < 0.1 else np.inf
-        for group in span(0, odds.base.size // WIDTH):
-            total = _summed(odds, features, count, group * WIDTH) * sign
-            store(
-                values, subset * n_rows + group * WIDTH, lesser(greater(total, _LOWEST), _HIGHEST)
-            )
+        for row in range(0, n_rows, WIDTH):
+            total = (load(odds.rest, row) + load(terms, row)) * sign
+            store(values, subset * n_rows + row, lesser(greater(total, _LOWEST), _HIGHEST))
