@@ -1,12 +1,13 @@
 """Drawings of local optima networks."""
 
+import shlex
 from typing import Any
 
 import altair as alt
-import networkx as nx
 import numpy as np
 import pandas as pd
 
+from fsl_duck.charts.layout import places
 from fsl_duck.charts.palette import Palette
 from fsl_duck.charts.style import (
     INK,
@@ -43,8 +44,8 @@ def network_chart(networks: pd.DataFrame, palette: Palette) -> Chart:
     side = 500 if is_large else 270
     nodes = pd.concat(_node_table(network) for _, network in networks.iterrows())
     panels = in_order(nodes["panel"])
-    # Small nodes are drawn over large ones, so that none is hidden.
-    nodes = nodes.sort_values("size", ascending=False, kind="stable")
+    # Small nodes are drawn over large ones, so that none is hidden, and the best over all.
+    nodes = nodes.sort_values(["is_global", "size"], ascending=[True, False])
     optima = _optima(nodes, fitness_title(networks), side)
     layers = alt.layer(_arrows(side), optima, width=side, height=side, resolve=independent("size"))
     header = {"labelExpr": "split(datum.value, '\\n')", "labelAnchor": "start", "labelPadding": 0}
@@ -59,32 +60,6 @@ def network_chart(networks: pd.DataFrame, palette: Palette) -> Chart:
     )
 
 
-def _seeded_layout(n_nodes: int, edges: pd.DataFrame) -> np.ndarray:
-    """Return each node's place in the unit square. Heavier edges pull harder."""
-    graph = nx.Graph()
-    # A weak pull toward a hidden hub keeps unconnected nodes from flying off.
-    graph.add_weighted_edges_from((n_nodes, node, 0.04) for node in range(n_nodes))
-    # The many faint edges of a dense network would pull all nodes into one heap.
-    strong = edges.sort_values("weight", ascending=False, kind="stable").groupby("source").head(4)
-    graph.add_weighted_edges_from((a, b, w**0.5) for a, b, w in strong.itertuples(index=False))
-    found = nx.spring_layout(graph, seed=0, k=1.6 / len(graph) ** 0.5, iterations=80)
-    places = np.array([found[node] for node in range(n_nodes)])
-    span = np.ptp(places, axis=0)
-    return np.where(span > 0, (places - places.min(axis=0)) / np.where(span > 0, span, 1), 0.5)
-
-
-def _apart(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Push the largest nodes off each other. Hubs share their neighbors, so they land in a heap."""
-    largest = np.argsort(-sizes, kind="stable")[:60]
-    radii = 0.012 + 0.035 * np.sqrt(sizes[largest] / sizes.max())
-    for _ in range(30):
-        offsets = places[largest, None] - places[largest]
-        distances = np.linalg.norm(offsets, axis=2) + 1e-9
-        overlaps = np.maximum(radii[:, None] + radii - distances, 0)
-        places[largest] += (offsets * (overlaps / distances)[:, :, None]).sum(axis=1) / 3
-    return places.clip(-0.03, 1.03).round(3)
-
-
 def _node_table(network: pd.Series) -> pd.DataFrame:
     """Return a row for each node, with its place, and lists of its edges' ends and weights."""
     nodes = pd.DataFrame(list(network["nodes"]))
@@ -96,7 +71,7 @@ def _node_table(network: pd.Series) -> pd.DataFrame:
             "weight": np.asarray(network["weights"], float),
         }
     )
-    nodes[["x", "y"]] = _apart(_seeded_layout(len(nodes), edges), nodes["size"].to_numpy())
+    nodes[["x", "y"]] = places(nodes["size"].to_numpy(), edges)
     starts = edges["source"].searchsorted(nodes.index[1:])
     ends = nodes.loc[edges["target"]]
     for column, values in (("x2", ends["x"]), ("y2", ends["y"]), ("weight", edges["weight"])):
@@ -121,14 +96,20 @@ def _arrows(side: int) -> Chart:
     def by_weight(low: float, high: float) -> dict[str, Any]:
         return {"scale": {"domain": [0, 1], "range": [low, high]}, "legend": None}
 
+    # With plain opacity, a PNG would be composed from one image for each mark.
     lines = plane(alt.Chart().mark_rule(color=MUTED, aria=False)).encode(
         alt.X2("to_x:Q"),
         alt.Y2("to_y:Q"),
+        alt.StrokeOpacity("opacity:Q", scale=None),
         alt.StrokeWidth("strength:Q", **by_weight(0.3, side / 190)),
     )
-    heads = alt.Chart().mark_point(shape=_ARROWHEAD, filled=True, color=MUTED, aria=False)
+    heads = alt.Chart().mark_point(
+        shape=_ARROWHEAD, filled=True, color=MUTED, opacity=1, aria=False
+    )
     heads = plane(heads, "u", "v").encode(
-        alt.Angle("heading:Q", scale=None), alt.Size("strength:Q", **by_weight(side / 12, side / 2))
+        alt.Angle("heading:Q", scale=None),
+        alt.FillOpacity("opacity:Q", scale=None),
+        alt.Size("strength:Q", **by_weight(side / 12, side / 2)),
     )
     fields = {
         "strength": "min(1, datum.share / 0.6)",
@@ -144,7 +125,7 @@ def _arrows(side: int) -> Chart:
             {"flatten": ["x2", "y2", "weight"], "as": ["to_x", "to_y", "share"]},
             *({"calculate": expression, "as": name} for name, expression in fields.items()),
         ],
-    ).encode(alt.Opacity("opacity:Q", scale=None))
+    )
 
 
 def _optima(nodes: pd.DataFrame, score: str, side: int) -> Chart:
@@ -157,10 +138,13 @@ def _optima(nodes: pd.DataFrame, score: str, side: int) -> Chart:
                 title="Subsets in the plateau", symbolFillColor=MUTED, symbolStrokeWidth=0
             )
         ]
+    # Nodes shrink where they would otherwise cover the panel.
+    room = side**2 / nodes["panel"].value_counts().max()
+    areas = [min(side / 11, room / 20), min(side**2 / 200, 2 * room)]
     is_global = alt.when(alt.datum.is_global)
     return plane(alt.Chart().mark_point(filled=True, opacity=1)).encode(
         *shape,
-        alt.Size("size:Q", legend=None).scale(domainMin=0, range=[side / 11, side**2 / 200]),
+        alt.Size("size:Q", legend=None).scale(domainMin=0, range=areas),
         alt.Color("fitness:Q", title=score, scale={"range": _FITNESS_COLORS}).legend(
             gradientLength=150,
             gradientThickness=9,
@@ -177,3 +161,20 @@ def _shown(n_shown: int, n_all: int, noun: str, rule: str) -> str:
     if n_shown == n_all:
         return plural(n_all, noun)
     return f"{n_shown:,} {rule} of {plural(n_all, noun)}"
+
+
+def pruning_notes(chart: str, networks: pd.DataFrame) -> list[str]:
+    """Say how to see more of the first network that a report had to cut, if there is one."""
+    for row in networks.to_dict("records") if "n_edges" in networks else []:
+        if len(row["nodes"]) < row["n_nodes"] or len(row["sources"]) < row["n_edges"]:
+            words = [
+                "fsl-duck",
+                "chart",
+                chart,
+                "--dataset",
+                row["dataset"],
+                "--model",
+                row["model"],
+            ]
+            return [f"A network that is cut here has more room alone: {shlex.join(words)}"]
+    return []

@@ -30,7 +30,7 @@ _ALGORITHM_COLORS = {
     "pgss": "#009e73",
     BASELINE: "#7f8c99",
 }
-_COLORS = ("#c026a8", *reversed(_MODEL_COLORS.values()))
+_COLORS = (*_MODEL_COLORS.values(), "#c026a8")
 # Seven shapes and eleven colors make 77 different marks.
 _SHAPES = (
     *("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right"),
@@ -78,19 +78,19 @@ def model_palette(labels: Iterable[str]) -> Palette:
         )
         own |= dict.fromkeys(variants[:1], color)
         ordered += variants
-    return Palette("model", _filled([*ordered, *present], own, _COLORS))
+    return Palette("model", _filled([*ordered, *present], own, reversed(_COLORS)))
 
 
 def algorithm_palette(names: Iterable[str], field: str = "algorithm") -> Palette:
     """Color the built-in searches alike everywhere, and users' own after them."""
     present = list(names)
     own = {name: color for name, color in _ALGORITHM_COLORS.items() if name in present}
-    spare = sorted(_COLORS[::-1], key=lambda color: color in _ALGORITHM_COLORS.values())
+    spare = sorted(_COLORS, key=lambda color: color in _ALGORITHM_COLORS.values())
     return Palette(field, _filled([*own, *present], own, spare))
 
 
 def plain_palette(names: Iterable[str], field: str) -> Palette:
-    return Palette(field, dict(zip(dict.fromkeys(names), cycle(_COLORS[::-1]), strict=False)))
+    return Palette(field, dict(zip(dict.fromkeys(names), cycle(_COLORS), strict=False)))
 
 
 def _filled(names: Iterable[str], own: Mapping[str, str], colors: Iterable[str]) -> dict[str, str]:

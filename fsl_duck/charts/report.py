@@ -11,6 +11,7 @@ from fsl_duck.charts.drawing import draw, figure, render_page, rows_of
 from fsl_duck.charts.explorer import explorer_groups
 from fsl_duck.charts.glossary import glossary
 from fsl_duck.charts.names import CHARTS
+from fsl_duck.charts.networks import pruning_notes
 from fsl_duck.charts.palette import Palette
 from fsl_duck.charts.sentences import Row, landscape_sentences, selection_sentences
 from fsl_duck.charts.significance import wilcoxon_caption, wilcoxon_table
@@ -242,7 +243,8 @@ def _tables(make: Callable[[pd.DataFrame], Block], rows: pd.DataFrame) -> list[B
 def _figures(names: Iterable[str], tables: Tables, palette: Palette) -> list[Block]:
     """Draw those of the named charts that have anything to show."""
     return [
-        figure(name, draw(name, rows, palette)) | {"table": companion_table(name, tables)}
+        figure(name, draw(name, rows, palette))
+        | {"table": companion_table(name, tables), "notes": pruning_notes(name, rows)}
         for name in names
         if CHARTS[name].query in tables and len(rows := rows_of(name, tables))
     ]

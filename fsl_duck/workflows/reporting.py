@@ -3,8 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from fsl_duck.charts import drawing
 from fsl_duck.charts.benchmarks import benchmarked
@@ -23,9 +22,14 @@ from fsl_duck.warehouse.figures import Pruning
 from fsl_duck.warehouse.files import refuse_overwrite
 from fsl_duck.warehouse.landscapes import finished_landscapes
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 DEFAULT_REPORT = Path("report.html")
 NETWORKS = ("lon", "monotonic-lon", "cm-lon")
 _WHOLE = Pruning()
+# What a report's small panels can show.
+_IN_A_REPORT = Pruning(max_nodes=400, max_edges=12_000)
 _NEED_EVERY_SIZE = (
     *("summary", "distances", "basins", "lon", "cm-lon"),
     *("effects", "interactions", "orders", "correlations", "traps"),
@@ -113,7 +117,7 @@ def report_path(out: Path | None) -> Path:
 def report(path: Path, datasets: Sequence[str], models: Sequence[str], out: Path | None) -> Path:
     out = report_path(out)
     refuse_overwrite(out, path)
-    tables, palette, left_out = _read(path, datasets, models, QUERIES)
+    tables, palette, left_out = _read(path, datasets, models, QUERIES, _IN_A_REPORT)
     if tables["datasets"].empty:
         raise FslDuckError(
             "There is nothing to report yet. Finish a landscape with `fsl-duck enumerate`, "
@@ -133,8 +137,10 @@ def summaries(path: Path, datasets: Sequence[str], models: Sequence[str]) -> dic
     return {row["title"]: landscape_sentences(row, tables["searches"]) for row in winners}
 
 
-def network(path: Path, datasets: Sequence[str], models: Sequence[str], kind: str) -> nx.DiGraph:
+def network(path: Path, datasets: Sequence[str], models: Sequence[str], kind: str) -> "nx.DiGraph":
     """Return one landscape's whole network, with the views' columns as attributes."""
+    import networkx as nx
+
     if kind not in NETWORKS:
         raise unknown("network", kind, NETWORKS)
     with reading(path) as db:
