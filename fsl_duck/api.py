@@ -6,13 +6,13 @@ Each method imports what it needs, so that a quick query does not wait for sciki
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fsl_duck.errors import FslDuckError
 from fsl_duck.options import DEFAULT_WAREHOUSE, Names, WorkerOptions, listed
-from fsl_duck.request import READING, WIDE, Request
+from fsl_duck.request import NEW_FILE, READING, REFIT, WIDE, Request
 from fsl_duck.warehouse.connection import reading, writing
 from fsl_duck.warehouse.files import refuse_overwrite
 from fsl_duck.warehouse.queries import run_query
@@ -22,12 +22,18 @@ if TYPE_CHECKING:
     import altair as alt
     import networkx as nx
     import pandas as pd
+    from sklearn.pipeline import Pipeline
 
     from fsl_duck.paper.study import Study
     from fsl_duck.search.counted import CountedObjective
     from fsl_duck.warehouse.landscapes import Landscape
 
 Data: TypeAlias = "str | Path | pd.DataFrame"
+Costs: TypeAlias = "Data | Mapping[str, float] | None"
+
+
+def _files(*inputs: Any) -> list[Path]:
+    return [Path(each).expanduser() for each in inputs if isinstance(each, str | Path)]
 
 
 class Warehouse:
@@ -50,19 +56,99 @@ class Warehouse:
         model: Any = None,
         *,
         out: str | Path | None = None,
+        costs: Costs = None,
+        max_cost: float | None = None,
+        thorough: bool = False,
         **options: Any,
     ) -> pd.DataFrame:
-        """Enumerate, analyze and search; write a report if `out` names one. Return the measures."""
+        """Enumerate, analyze, search and recommend. Return each landscape's measures.
+
+        out: where to write a report. Default: nowhere.
+        costs, max_cost, thorough: as for `recommend`. The advice is in `recommendations`.
+        """
         from fsl_duck.workflows import reporting, running
 
         page = out and reporting.report_path(Path(out))
-        if page and isinstance(data, str | Path):
-            refuse_overwrite(page, self.path, Path(data))
-        enumerations = running.prepare(self.path, Request.of(data, model, options))
-        landscapes = running.run_all(self.path, enumerations)
+        if page:
+            refuse_overwrite(page, self.path, *_files(data, costs))
+        request = Request.of(data, model, options)
+        wishes = running.wishes_of(request, costs, max_cost, thorough)
+        landscapes = running.run_all(self.path, running.prepare(self.path, request), wishes)
         if page:
             self.report(page, landscapes[0].dataset, [each.model for each in landscapes])
         return self.sql(scripts("queries")["measured"], [[e.landscape_id for e in landscapes]])
+
+    def recommend(
+        self,
+        dataset: Data | None = None,
+        model: Any = None,
+        *,
+        costs: Costs = None,
+        max_cost: float | None = None,
+        thorough: bool = False,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Advise one model and one subset for each dataset and score: `recommendations`.
+
+        dataset, model: the stored landscapes to choose among; by default all. What is not stored
+            is enumerated, as by `run`. Your own estimator must be given again, with its options.
+        costs: each feature's cost, as a mapping, or a file or frame of `feature` and `cost`.
+        max_cost: the most that the advised features may cost. Without `costs`, each costs 1.
+        thorough: enumerate every landscape again in each outer fold, however long that takes.
+        """
+        from fsl_duck.workflows import running
+
+        request = Request.of(dataset, model, options)
+        wishes = running.wishes_of(request, costs, max_cost, thorough)
+        landscapes = running.recommend_all(self.path, request, wishes)
+        return self.sql(scripts("queries")["advised"], [[e.landscape_id for e in landscapes]])
+
+    def fit(
+        self, dataset: str, model: Any = None, features: Names = None, **options: Any
+    ) -> Pipeline:
+        """Return a plain scikit-learn pipeline for raw frames, fitted on all the stored rows.
+
+        model: a stored label, a built-in name or an estimator. Default: the recommended one.
+        features: by default the recommended ones; for another stored model, those that suit it.
+        options: `params` and `scale` set the model, and `scoring` says which recommendation.
+        """
+        from fsl_duck.workflows.predicting import fit
+
+        settings = Request.of(dataset, model, options, only=REFIT).settings
+        names = None if features is None else listed(features)
+        return fit(self.path, dataset, model, names, settings).pipeline
+
+    def predict(
+        self,
+        dataset: str,
+        new: Data,
+        model: Any = None,
+        features: Names = None,
+        *,
+        out: str | Path | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Return the `new` rows with `prediction` and each `probability_<class>`.
+
+        new: a frame, or a file, whose own columns are then kept as text.
+        model, features: as for `fit`.
+        out: also write the rows to this .csv, .tsv or .parquet file.
+        options: those of `fit`, and those that say how the file is laid out.
+        """
+        from fsl_duck.data.predictions import check_format, write_predictions
+        from fsl_duck.workflows.predicting import fit, predict
+
+        request = Request.of(dataset, model, options, only=REFIT + NEW_FILE)
+        if out is not None:
+            refuse_overwrite(out := Path(out).expanduser(), self.path, *_files(new))
+            check_format(out)
+        names = None if features is None else listed(features)
+        rows = predict(
+            fit(self.path, dataset, model, names, request.settings), new, request.reading
+        )
+        if out is not None:
+            write_predictions(rows, out)
+        return rows
 
     def load(self, data: Data, **options: Any) -> pd.DataFrame:
         """Store a table. Return each column's role, kind, levels and missing cells."""

@@ -19,6 +19,18 @@ from fsl_duck.options import (
 READING = (DatasetOptions, ReadOptions)
 WIDE = (FittingOptions, *READING)
 LANDSCAPE = (FittingOptions, LayoutOptions, LandscapeOptions, WorkerOptions, *READING)
+# The single options that fitting a recommendation takes, and those for a file of new rows.
+REFIT = ("params", "scale", "scoring")
+NEW_FILE = (
+    "missing",
+    "separator",
+    "decimal",
+    "encoding",
+    "sheet",
+    "header",
+    "skip_rows",
+    "transpose",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +59,19 @@ class Request:
 
     @classmethod
     def of(
-        cls, data: Any, model: Any, keywords: Mapping[str, Any], allowed: Sequence[type] = LANDSCAPE
+        cls,
+        data: Any,
+        model: Any,
+        keywords: Mapping[str, Any],
+        allowed: Sequence[type] = LANDSCAPE,
+        only: Sequence[str] = (),
     ) -> "Request":
         """Sort keywords into their groups. One that is None counts as not given."""
         group_of = {each.name: group for group in allowed for each in fields(group)}
         sorted_: dict[type, dict[str, Any]] = {group: {} for group in LANDSCAPE}
         for name, value in keywords.items():
-            if name not in group_of:
-                raise unknown("option", name, group_of)
+            if name not in (only or group_of):
+                raise unknown("option", name, only or group_of)
             if value is not None:
                 sorted_[group_of[name]][name] = value
         is_default = isinstance(model, list | tuple) and not model

@@ -33,11 +33,8 @@ def test_the_main_job(cli, table):
     assert cli("list").count("analyzed") == 3
 
 
-def test_run_prints_the_command_for_a_dear_nested_estimate(cli, table, monkeypatch):
-    monkeypatch.setattr("fsl_duck.workflows.running.NESTED_SECONDS", 0)
-    assert "run: fsl-duck assess table --model nb-scaled" in cli(
-        "run", table, "--model", "nb", "--scale"
-    )
+def test_a_stored_label_names_its_landscape(cli, table):
+    assert "table / nb-scaled" in cli("run", table, "--model", "nb", "--scale")
     scores = cli("assess", "table", "--model", "nb-scaled", "--permutations", 2, "--format", "json")
     assert 0 < json.loads(scores)[0]["nested_score"] < 1
 

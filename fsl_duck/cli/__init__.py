@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fsl_duck.cli import building, reading, sharing, studying, wide
+from fsl_duck.cli import advising, building, reading, sharing, studying, wide
 from fsl_duck.cli.options import command
 from fsl_duck.process import collect_less
 
@@ -39,7 +39,7 @@ def _before_command(
     """Declare the options that come before a command."""
 
 
-for module in (building, wide, reading, studying, sharing):
+for module in (building, advising, wide, reading, studying, sharing):
     for name, function in module.COMMANDS.items():
         app.command(name)(command(function))
 

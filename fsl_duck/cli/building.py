@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fsl_duck.cli.advising import Costs, MaxCost, Thorough, print_paragraph, print_recommendations
 from fsl_duck.cli.options import (
     Data,
     Dataset,
@@ -17,7 +18,7 @@ from fsl_duck.cli.options import (
 from fsl_duck.cli.output import Format, print_frame
 from fsl_duck.progress import say
 from fsl_duck.request import LANDSCAPE, READING
-from fsl_duck.text import printable
+from fsl_duck.text import plural, printable
 
 if TYPE_CHECKING:
     from fsl_duck.api import Warehouse
@@ -31,26 +32,43 @@ def run(
     data: Data,
     model: Models = None,
     out: Annotated[Path | None, typer.Option(help="The report. Default: report.html.")] = None,
+    costs: Costs = None,
+    max_cost: MaxCost = None,
+    thorough: Thorough = False,
     dry_run: DryRun = False,
     format: Output = Format.TABLE,
     **options: Any,
 ) -> None:
-    """Enumerate, analyze, search and report: the main job.
+    """Enumerate, recommend, analyze, search and report: the main job.
 
     Example: fsl-duck run patients.csv --target outcome --model nb --model dt
     """
+    from fsl_duck.warehouse.schema import scripts
     from fsl_duck.workflows.reporting import report_path
 
     if dry_run:
         return print_frame(warehouse.estimate(data, model, **options), format)
     out = report_path(out)
-    measures = warehouse.run(data, model, out=out, **options)
+    measures = warehouse.run(
+        data, model, out=out, costs=costs, max_cost=max_cost, thorough=thorough, **options
+    )
     if format is not Format.TABLE:
         say(f"Report: {out}")
         return print_frame(measures, format)
-    for title, lines in warehouse.summary(measures["dataset"][0], list(measures["model"])).items():
-        print(printable("\n  ".join([title, *lines])), end="\n\n")
-    return print(printable(f"Report: {out}"))
+    ids = [measures["landscape_id"].tolist()]
+    print_recommendations(warehouse.sql(scripts("queries")["advised"], ids))
+    print("\nBest subsets. Their scores are optimistic: the same folds chose and scored them.")
+    for row in warehouse.sql(scripts("queries")["briefly"], ids).itertuples():
+        print_paragraph(_briefly(row))
+    return print(printable(f"\nReport: {out}"))
+
+
+def _briefly(row: Any) -> str:
+    text = f"{row.dataset} / {row.model}: {row.best_fitness:#.4g} with {', '.join(row.features)}."
+    if not row.n_local_optima:
+        return text
+    optima = plural(row.n_local_optima, "local optimum", "local optima")
+    return f"{text} {optima}; {row.global_basin_share:.0%} of hill climbs reach a best one."
 
 
 @takes(*READING)

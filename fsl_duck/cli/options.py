@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -38,7 +38,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimate the time 
 _DB = Annotated[Path, typer.Option("--db", envvar="FSL_DUCK_DB", help="The warehouse file.")]
 
 
-def takes(*groups: type) -> Callable[[Function], Function]:
+def takes(*groups: type, only: Sequence[str] = ()) -> Callable[[Function], Function]:
     """Give a command these groups of options, which reach it as `**options` if they are used."""
 
     def mark(function: Function) -> Function:
@@ -46,6 +46,7 @@ def takes(*groups: type) -> Callable[[Function], Function]:
             each.name: _annotation(*each.metadata["cli"])
             for group in groups
             for each in fields(group)
+            if not only or each.name in only
         }
         return function
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from fsl_duck.text import plural
+from fsl_duck.text import number, plural, score_name
 
 Row = Mapping[Any, Any]
-_SCORE_NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "aic": "negated AIC", "bic": "negated BIC"}
 
 
 def recommendation_sentences(row: Row) -> list[str]:
@@ -21,23 +20,6 @@ def recommendation_sentences(row: Row) -> list[str]:
 
 def _is_null(cell: Any) -> bool:
     return pd.api.types.is_scalar(cell) and pd.isna(cell)
-
-
-def _score_name(row: Row) -> str:
-    return _SCORE_NAMES.get(row["scoring"], row["scoring"].replace("_", " "))
-
-
-def _figure(score: float) -> str:
-    if abs(score) >= 1000:
-        return f"{score:,.1f}"
-    return f"{score:#.4g}" if abs(score) >= 1 + 1e-9 else f"{score:.3f}"
-
-
-def _figures(row: Row, *names: str) -> list[str]:
-    """Give three decimals, unless the scores are in so small a unit that these would hide them."""
-    scores = (row[name] or 0 for name in ("expected_score", "baseline_score", "fitness"))
-    is_tiny = row["scoring"].startswith("neg_") and max(map(abs, scores)) < 0.1
-    return [f"{row[name]:#.3g}" if is_tiny else _figure(row[name]) for name in names]
 
 
 def _advice(row: Row) -> Iterator[str]:
@@ -54,45 +36,43 @@ def _advice(row: Row) -> Iterator[str]:
 
 
 def _expectation(row: Row) -> Iterator[str]:
+    name, has_features = score_name(row["scoring"]), len(row["features"]) > 0
     if row["expected_score"] is None:
-        (fitness,) = _figures(row, "fitness")
-        yield f"Its {_score_name(row)} is {fitness}, the best of many."
+        whose = "Its" if has_features else "The best subset's"
+        yield f"{whose} {name} is {number(row['fitness'], 4)}, among the best of many."
         yield "That is no estimate of a score on new rows."
+        others = {"baseline_score": "a constant scores"}
     else:
-        (expected,) = _figures(row, "expected_score")
-        interval = ""
-        if row["low"] is not None:
-            interval = " (95% interval {} to {})".format(*_figures(row, "low", "high"))
-        of = "" if len(row["features"]) else " of the constant"
-        yield f"On new rows, expect{of} {_score_name(row)} {expected}{interval}."
-    others = {"baseline_score": "a constant scores", "all_features_score": "all features score"}
-    if not len(row["features"]):
-        others = {"choice_score": "the chosen features scored", **others}
-        del others["baseline_score"]
-    shown = [
-        f"{words} {_figures(row, name)[0]}"
-        for name, words in others.items()
-        if row[name] is not None
-    ]
-    if shown:
+        interval = f" (95% interval {number(row['low'])} to {number(row['high'])})"
+        expected = f"{name} {number(row['expected_score'])}{interval * (row['low'] is not None)}"
+        yield f"On new rows, expect {expected}{'' if has_features else ' of a constant'}."
+        others = (
+            {"baseline_score": "a constant scores"}
+            if has_features
+            else {"choice_score": "chosen features score"}
+        )
+    others["all_features_score"] = "all features score"
+    if shown := [
+        f"{text} {number(row[key])}" for key, text in others.items() if row[key] is not None
+    ]:
         yield f"For comparison, {' and '.join(shown)}."
     if row["positive"] is not None:
         yield f"The positive class is {row['positive']!r}."
 
 
 def _alternatives(row: Row) -> Iterator[str]:
+    everything, expected = row["all_features_score"], row["expected_score"]
     is_a_part = 0 < len(row["features"]) < row["n_candidates"]
-    if is_a_part and None not in (row["expected_score"], row["all_features_score"]):
-        everything, expected = _figures(row, "all_features_score", "expected_score")
-        if row["all_features_score"] > row["expected_score"] and everything != expected:
-            yield "All features did better than a chosen subset on held-out rows."
-            yield "If the score is all that matters and you can have them all, keep them all."
+    is_behind = None not in (everything, expected) and everything > expected
+    if is_a_part and is_behind and number(everything) != number(expected):
+        yield "All features did better on held-out rows than chosen ones."
+        yield "If only the score matters and you can have them all, keep them all."
     if row["smaller_features"] is not None:
         smaller = list(row["smaller_features"])
-        cost = "" if row["smaller_cost"] is None else f" that cost {row['smaller_cost']:,.10g}"
+        cost = "" if row["smaller_cost"] is None else f" at a cost of {row['smaller_cost']:,.10g}"
         words = f"Nearly as good, with {plural(len(smaller), 'feature')}{cost}"
         if row["smaller_score"] is not None:
-            words += f" (expect {_figures(row, 'smaller_score')[0]})"
+            words += f" (expect {number(row['smaller_score'])})"
         yield f"{words}: {', '.join(smaller)}."
 
 
@@ -105,7 +85,7 @@ def _basis(row: Row) -> Iterator[str]:
     choice = f"the model ({', '.join(models)}) and " if len(models) > 1 else ""
     yield (
         f"The estimate is nested: {choice}the features were chosen again in each of "
-        f"{plural(int(row['n_folds']), 'fold')}, without its test rows."
+        f"{plural(int(row['n_folds']), 'fold')}, and scored on rows held out from the choice."
     )
     if row["low"] is None:
         yield "One fold gives no interval."

@@ -14,13 +14,16 @@ from fsl_duck.enumeration.limits import checked_space
 from fsl_duck.enumeration.plan import make_plan
 from fsl_duck.enumeration.results import BEST_PER_SIZE, Keep
 from fsl_duck.enumeration.workers import local_jobs
-from fsl_duck.errors import FslDuckError
+from fsl_duck.errors import FslDuckError, unknown
 from fsl_duck.progress import say
 from fsl_duck.scoring.scorer import Scorer
-from fsl_duck.selection.rules import within_one_error
+from fsl_duck.selection.costs import Prices
+from fsl_duck.selection.rules import Scores, pick, within_one_error
 from fsl_duck.selectors.base import Selector
 from fsl_duck.subsets import NONE, AllSubsets
 from fsl_duck.subsets.spaces import MAX_COMPLETE
+
+RULES = ("best", "consensus")
 
 
 class ExhaustiveSelector(MetaEstimatorMixin, Selector):
@@ -34,6 +37,8 @@ class ExhaustiveSelector(MetaEstimatorMixin, Selector):
     scoring, cv : as in `cross_val_score`.
     min_features, max_features : the sizes to score, kept features not counted. By default all
         sizes, which stops at 24 features. With `max_features`, X may have any width.
+    rule : `best`, or `consensus`: the subset that `fsl-duck recommend` would choose, on which
+        the best subsets agree most. It tends to do better on new rows.
     one_standard_error : keep the smallest subset within one standard error of the best.
     keep : names of features that are in every subset.
     bundles : maps a name to columns that go together.
@@ -57,6 +62,7 @@ class ExhaustiveSelector(MetaEstimatorMixin, Selector):
         cv: Any = None,
         min_features: int | None = None,
         max_features: int | None = None,
+        rule: str = "best",
         one_standard_error: bool = False,
         keep: Sequence[str] | None = None,
         bundles: Mapping[str, Sequence[str]] | None = None,
@@ -67,6 +73,7 @@ class ExhaustiveSelector(MetaEstimatorMixin, Selector):
         self.cv = cv
         self.min_features = min_features
         self.max_features = max_features
+        self.rule = rule
         self.one_standard_error = one_standard_error
         self.keep = keep
         self.bundles = bundles
@@ -80,24 +87,34 @@ class ExhaustiveSelector(MetaEstimatorMixin, Selector):
         Rows that share a value in `groups` stay in one fold. `sample_weight` weighs fits and
         scores. With metadata routing, both go to whatever has asked for them.
         """
+        if self.rule not in RULES:
+            raise unknown("rule", str(self.rule), RULES)
+        if self.one_standard_error and self.rule != "best":
+            raise FslDuckError("one_standard_error is a rule of its own. Leave it or rule out.")
         table = self._table(X, y, {"groups": groups, "sample_weight": sample_weight, **params})
         scorer = Scorer(
             table, self._protocol(X, table, keep=self.keep or (), bundles=self.bundles or {})
         )
         found = self._enumerate(scorer)
-        space, _, leaders = self._found = found._replace(fitness=None)
+        self._found = found._replace(fitness=None)
+        mask, self.best_score_ = self._choice()
+        columns = switched_on(scorer.layout.bits, mask)
+        self.features_ = list(scorer.layout.features)
+        self.scores_ = _by_mask(found)
+        self.support_ = np.isin(np.arange(len(table.names)), columns)
+        self._kept = list(scorer.protocol.keep)
+        return self
+
+    def _choice(self) -> tuple[int, float]:
+        space, _, leaders = self._found
+        if self.rule == "consensus":
+            return pick(Scores.of(self._found), Prices(np.ones(space.n_features)))[:2]
         place = leaders.best()
         if self.one_standard_error:
             firsts = np.unique(leaders.sizes, return_index=True)[1]
             smaller = within_one_error(leaders.fitness[firsts].tolist(), leaders.by_fold[place])
             place = place if smaller is None else firsts[smaller]
-        columns = switched_on(scorer.layout.bits, space.mask(int(leaders.ranks[place])))
-        self.features_ = list(scorer.layout.features)
-        self.scores_ = _by_mask(found)
-        self.best_score_ = float(leaders.fitness[place])
-        self.support_ = np.isin(np.arange(len(table.names)), columns)
-        self._kept = list(scorer.protocol.keep)
-        return self
+        return space.mask(int(leaders.ranks[place])), float(leaders.fitness[place])
 
     def _enumerate(self, scorer: Scorer) -> Enumerated:
         least, jobs = (
