@@ -146,7 +146,7 @@ def test_the_keyboard_opens_the_table_of_subsets(desktop):
 
 def test_the_keyboard_saves_a_chart_as_png_and_svg(desktop):
     saved = []
-    for button in desktop.locator(".shapley button").all():
+    for button in desktop.locator(".shapley .save button").all():
         with desktop.expect_download() as download:
             button.press("Enter")
         saved.append(download.value)

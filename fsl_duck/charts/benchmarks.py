@@ -34,7 +34,7 @@ def anytime_chart(curves: pd.DataFrame, palette: Palette) -> Chart:
         alt.Y("mean_fitness:Q", **y),
         tooltip=tips(table, algorithm="Search", evaluations="Evaluations", mean_fitness=score),
     )
-    return panels(alt.layer(band, line, **_PANEL), table)
+    return panels(alt.layer(band, line, **_PANEL), table, name_one=True)
 
 
 def ecdf_chart(curves: pd.DataFrame, palette: Palette, pool: bool = False) -> Chart:
@@ -47,7 +47,7 @@ def ecdf_chart(curves: pd.DataFrame, palette: Palette, pool: bool = False) -> Ch
         alt.Y("target_share:Q", title=reached, scale={"domain": [0, 1]}, axis={"format": "%"}),
         tooltip=tips(table, algorithm="Search", evaluations="Evaluations", target_share=reached),
     )
-    return panels(lines.properties(**_PANEL), table, name_one=pool)
+    return panels(lines.properties(**_PANEL), table, name_one=True)
 
 
 def pooled(curves: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def running_time_chart(times: pd.DataFrame, palette: Palette) -> Chart:
             success_rate="Runs that reached it",
         ),
     )
-    return panels(lines.properties(**_PANEL), table)
+    return panels(lines.properties(**_PANEL), table, name_one=True)
 
 
 def _curves(table: pd.DataFrame, searches: Palette) -> Chart:

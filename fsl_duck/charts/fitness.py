@@ -82,10 +82,11 @@ def pareto_chart(fronts: pd.DataFrame, palette: Palette) -> Chart:
         "tooltip": tips(table, model="Model", cost=price, fitness=score, features="Subset"),
     }
     steps = marked_lines(table, palette, interpolate="step-after").encode(**axes)
-    advised = alt.Chart(table).mark_point(size=260, color=INK, strokeWidth=2, opacity=1)
+    advised = alt.Chart(table).mark_point(size=260, color=INK, strokeWidth=2)
+    is_ringed = alt.when(alt.datum.is_advised).then(alt.value(1)).otherwise(alt.value(0))
     layers = alt.layer(
         steps.transform_filter("!datum.is_advised"),
-        advised.encode(**axes).transform_filter("datum.is_advised"),
+        advised.encode(**axes, opacity=is_ringed),
         **PANEL,
     )
     return panels(layers, table)

@@ -13,7 +13,12 @@ from fsl_duck.charts.glossary import glossary
 from fsl_duck.charts.names import CHARTS
 from fsl_duck.charts.networks import pruning_notes
 from fsl_duck.charts.palette import Palette
-from fsl_duck.charts.sentences import Row, landscape_sentences, selection_sentences
+from fsl_duck.charts.sentences import (
+    Row,
+    landscape_sentences,
+    sample_sentences,
+    selection_sentences,
+)
 from fsl_duck.charts.significance import wilcoxon_caption, wilcoxon_table
 from fsl_duck.charts.style import Chart
 from fsl_duck.charts.tables import (
@@ -177,6 +182,12 @@ def _dataset_section(dataset: Row, tables: Tables, palette: Palette, is_alone: b
             *figures("anytime", "ecdf", "running-time"),
         ],
         "Samples": [
+            *(
+                _finding(
+                    row["title"], model_meaning(row["protocol"], row["task"]), sample_sentences(row)
+                )
+                for row in ours["estimates"].drop_duplicates("sample_id").to_dict("records")
+            ),
             *_tables(estimate_table, ours["estimates"]),
             *figures("sample-estimates", "sampled-lon"),
         ],

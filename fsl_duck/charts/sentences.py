@@ -40,6 +40,12 @@ def selection_sentences(selection: Row) -> list[str]:
     return _paragraphs(parts)
 
 
+def sample_sentences(sample: Row) -> list[str]:
+    scored = f"{plural(sample['n_scored'], 'subset')} scored by {score_name(sample['scoring'])}."
+    constant = [] if sample["scoring"] == "cfs_merit" else _constant(sample["empty_fitness"])
+    return _paragraphs([[scored, *constant, *_setting(sample)]])
+
+
 def _paragraphs(parts: Iterable[Iterable[str]]) -> list[str]:
     return [text for sentences in parts if (text := " ".join(sentences))]
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from fsl_duck.charts.features import MAX_FEATURES_SHOWN
 from fsl_duck.charts.names import CHARTS
 from fsl_duck.charts.words import SAMPLED_MEASURES, capital
 from fsl_duck.text import DASH, number, score_name
@@ -31,7 +32,7 @@ _SCORES = {
     "empty_fitness": "Constant",
 }
 # Columns of running text, which wrap; all other cells stay on one line.
-_PROSE = ("Features", "Trap", "Members", "Method", "Against")
+_PROSE = ("Feature", "Features", "Trap", "Members", "Method", "Against")
 
 
 class Companion(NamedTuple):
@@ -98,7 +99,26 @@ _COMPANIONS = {
         _members,
     ),
 }
+_EFFECTS = Companion(
+    "effects",
+    "The same values",
+    {
+        "model": "Model",
+        "feature": "Feature",
+        "shapley": "Shapley value",
+        "loss_without": "Loss without it",
+    },
+    lambda effects: (
+        effects.sort_values(
+            ["landscape_id", "loss_without", "shapley"], ascending=[True, False, False]
+        )
+        .groupby("landscape_id")
+        .head(MAX_FEATURES_SHOWN)
+    ),
+)
 _COMPANIONS |= {
+    "shapley": _EFFECTS,
+    "loss-without": _EFFECTS,
     "cm-lon": _COMPANIONS["lon"],
     "sampled-lon": Companion(
         "sampled-lon",
@@ -249,7 +269,6 @@ def selection_table(selections: pd.DataFrame) -> Block:
 def estimate_table(estimates: pd.DataFrame) -> Block:
     titles = {
         "title": "Sample",
-        "n_scored": "Subsets scored",
         "measure": "Measure",
         "estimate": "Estimate",
         "low": "95% low",

@@ -37,7 +37,10 @@ def family(label: str) -> str:
 
 def model_meaning(protocol: str, task: str | None) -> str:
     """Say what was fitted. A label is the user's to choose, so only the stored protocol tells."""
-    record = json.loads(protocol)
+    try:
+        record = dict(json.loads(protocol))
+    except (ValueError, TypeError):
+        return "of unknown kind: its stored protocol is damaged"
     estimator = record.get("estimator")
     if record.get("model") in _MODELS:
         meaning = _MODELS[record["model"]][task == "regression"]

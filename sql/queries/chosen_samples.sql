@@ -6,6 +6,10 @@ select
     dataset,
     model,
     scoring,
+    protocol,
+    positive,
+    decisions,
+    empty_fitness,
     dataset || ' / ' || model || ', sample ' || sample_id as title
 from samples
 where
