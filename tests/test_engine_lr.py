@@ -203,7 +203,7 @@ def test_wide_one_hot_features_are_replayed_from_their_codes(monkeypatch, n_clas
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 2.5}])
 def test_weighted_fits_are_scikit_learns(n_classes, class_weight):
     fold = weighted(random_fold(0, 61, 3, n_classes, spread=2))
     estimator, scorers = LogisticRegression(class_weight=class_weight), ["f1_macro", "neg_log_loss"]
@@ -219,7 +219,7 @@ def test_the_penalty_may_have_its_newest_name():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("solver", "saga"), ("C", 0), ("max_iter", 0), ("l1_ratio", 1), ("class_weight", {0: 2})],
+    [("solver", "saga"), ("C", 0), ("max_iter", 0), ("l1_ratio", 1), ("class_weight", {7: 2})],
 )
 def test_other_parameters_are_named_as_not_covered(name, value):
     with pytest.raises(Uncovered, match=f"does not cover {name}="):

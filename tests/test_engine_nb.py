@@ -14,6 +14,7 @@ from generated import TRAITS, generated_table
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
+from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB
 
 from fsl_duck.data.encoding import ALWAYS, Fold
@@ -150,6 +151,30 @@ def test_probabilities_match_to_the_last_bit(seed, width, n_classes, n_rows):
     found = exact.probabilities(model.joint(np.arange(width), np.array([0, width])), outputs)
     expected = GaussianNB().fit(x, y).predict_proba(x[:n_rows] * 2)
     assert found[0].T.tolist() == expected[:, outputs].tolist()
+
+
+def test_probabilities_that_scikit_learn_would_refuse_to_rank_are_deferred():
+    y = np.arange(12) % 3
+    x = np.c_[np.zeros(12), y + np.random.default_rng(0).normal(size=12)]
+    fold = fold_of(x, y, x + np.array([1e5, 0]), y)
+    with pytest.raises(ValueError, match="sum up to 1"):
+        get_scorer("roc_auc_ovr")(GaussianNB().fit(x, y), fold.x_test, y)
+    found = engine_of(GaussianNB(), fold, "roc_auc_ovr").evaluate(subsets_of([2, 3], 2))
+    assert found.proven.tolist() == [True, False]
+
+
+@given(seed=st.integers(0, 10**6), scoring=st.sampled_from(["accuracy", "roc_auc"]))
+def test_the_wide_screen_never_differs_from_the_exact_scores(seed, scoring):
+    rng = np.random.default_rng(seed)
+    y = np.arange(41) % 2
+    x = np.round(rng.standard_t(1.5, (41, 64)) + y[:, None] * rng.exponential(4, 64), seed % 3)
+    x *= 10 ** rng.uniform(0, seed % 7, 64)
+    engine = engine_of(GaussianNB(), fold_of(x[:20], y[:20], x[20:], y[20:]), scoring)
+    subsets = space_of(64, 1, 3).subsets(range(1, 4000))
+    with np.errstate(all="ignore"):
+        gaps = engine._screened(subsets) - engine._exactly(subsets, np.arange(len(subsets)))
+    assert not (np.abs(gaps) > 1e-12).any()
+    assert np.isfinite(gaps).any()
 
 
 def wide_fold(trait, kept=0):

@@ -56,7 +56,6 @@ class Logistic(Engine):
         self.require(is_between(estimator.tol, 0, 1e12), "tol", "0 to 1e12")
         max_iter = estimator.max_iter
         self.require(isinstance(max_iter, int) and 0 < max_iter < 2**31, "max_iter", "1 or more")
-        self.require(estimator.class_weight in (None, "balanced"), "class_weight", "'balanced'")
         self.require_values_within(np.finfo(float).max)
         self.require_two_classes()
         if (centers := centers_intercepts()) is None:
@@ -72,14 +71,18 @@ class Logistic(Engine):
     def _weights(self) -> np.ndarray:
         given = self.fold.w_train
         weights = np.ones(self.y.size) if given is None else np.array(given, np.float64)
-        if self.estimator.class_weight is not None:
-            labels = np.arange(self.n_seen)
+        try:
             with np.errstate(all="ignore"):
                 by_class = compute_class_weight(
-                    "balanced", classes=labels, y=self.y, sample_weight=weights
+                    self.estimator.class_weight,
+                    classes=self.grader.truth.seen,
+                    y=self.fold.y_train,
+                    sample_weight=weights,
                 )
-                weights *= by_class[self.y]
-        return weights
+                return weights * by_class[self.y]
+        except (TypeError, ValueError):
+            self.require(False, "class_weight", "'balanced', or weights for the training classes")
+            raise
 
     def _penalty(self, total_weight: float) -> float:
         """scikit-learn 1.10 has `alpha` in place of `C`, and takes either."""

@@ -266,9 +266,12 @@ def _replay(task: Task, terms: Terms, state: State, n_rows: int) -> float:
 def replay(
     task: Task, columns: np.ndarray, bounds: np.ndarray, n_rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return test scores by (subset, output, row) and each subset's error, for `ColumnIndex.of`."""
+    """Return test scores by (subset, output, row) and each subset's error, for `ColumnIndex.of`.
+
+    Where the error is infinite, the scores mean nothing.
+    """
     n_subsets, n_outputs = bounds.size - 1, len(task.problem.scores)
-    values, errors = np.zeros((n_subsets, n_outputs, n_rows)), np.full(n_subsets, np.inf)
+    values, errors = np.empty((n_subsets, n_outputs, n_rows)), np.full(n_subsets, np.inf)
     most = 2 * int(np.diff(bounds).max()) + 1
     terms = Terms(*np.empty((3, most), np.int64), np.empty(most))
     vectors = aligned((_CHANGES + MEMORY) * padded(n_outputs * most))

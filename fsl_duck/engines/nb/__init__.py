@@ -17,13 +17,14 @@ from fsl_duck.engines.nb.moments import moments_of
 from fsl_duck.engines.nb.odds import OddsScreen
 from fsl_duck.engines.nb.walk import WalkScreen
 from fsl_duck.metrics import Metric, Need
-from fsl_duck.metrics.ranking import RankingGrader
+from fsl_duck.metrics.ranking import ON_PROBABILITIES, RankingGrader
 from fsl_duck.subsets import MASK_BITS, Subsets, subsets_of
 
 # Within this limit no term overflows.
 LARGEST_VALUE = 1e50
 # Fewer subsets than this do not repay the setting up of a walk.
 SHORTEST_WALK = 32
+_LOOSEST_SUM = 1e-5
 
 
 class NaiveBayes(Engine):
@@ -83,7 +84,11 @@ class NaiveBayes(Engine):
                 return self.grader.logits(joint)
             # A variance of 0 gives NaN, and the first NaN wins.
             return self.grader.labels(self.grader.truth.seen[joint.argmax(axis=1)])
-        return self.grader.probabilities(probabilities(joint, self.grader.outputs))
+        chances = probabilities(joint, self.grader.outputs)
+        if self.metric.name in ON_PROBABILITIES and chances.shape[1] > 1:
+            # Huge log-likelihoods round so coarsely that scikit-learn may refuse the probabilities.
+            chances[~(np.abs(chances.sum(axis=1) - 1).max(axis=1) < _LOOSEST_SUM)] = np.nan
+        return self.grader.probabilities(chances)
 
     @cached_property
     def _walk(self) -> WalkScreen:
