@@ -69,3 +69,4 @@ def fill(warehouse):
         frame = generated_frame(seed=seed, n_columns=26 + seed, n_classes=2)
         warehouse.select(frame, ["pgss", "ss"], name=name)
     warehouse.sample("wide", "cfs", budget=1500)
+    warehouse.enumerate("wider", "nb", max_features=2)

@@ -59,6 +59,8 @@ def test_renaming_a_dataset_a_table_at_a_time_loses_nothing(filled):
     assert len(filled.sql("from dataset_cells", write=True)) == n_rows
     with pytest.raises(FslDuckError, match="Nothing was changed"):
         filled.sql("delete from fitness; drop table chunks", write=True)
+    with pytest.raises(FslDuckError, match="one transaction"):
+        filled.sql("delete from fitness; commit", write=True)
     assert len(filled.sql("from fitness"))
 
 
@@ -146,10 +148,9 @@ def test_remove_closes_the_file_first_where_it_must(filled, monkeypatch):
 
 
 def test_a_sound_file_is_not_called_damaged(filled):
-    with pytest.raises(FslDuckError, match="failed while using") as caught:
-        with reading(filled.path) as db:
-            db.rows("select no_such_function()")
-    assert "damaged" not in str(caught.value)
+    with pytest.raises(FslDuckError) as caught, reading(filled.path) as db:
+        db.rows("select no_such_function()")
+    assert "failed while using" in str(caught.value) and "damaged" not in str(caught.value)
 
 
 @pytest.mark.parametrize("error", [RuntimeError("Query interrupted"), duckdb.InterruptException()])

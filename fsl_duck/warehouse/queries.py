@@ -43,8 +43,13 @@ def _running(
     db: Connection, query: str, values: Sequence[Any]
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
-        if not db.raw.extract_statements(query):
+        kinds = [statement.type for statement in db.raw.extract_statements(query)]
+        if not kinds:
             raise FslDuckError('The query is empty. Try: fsl-duck sql "show tables"')
+        if duckdb.StatementType.TRANSACTION in kinds:
+            raise FslDuckError(
+                "The query already runs as one transaction. Leave out begin, commit and rollback."
+            )
         yield db.raw.execute(query, values)
     except duckdb.InterruptException:
         raise
