@@ -307,3 +307,17 @@ def test_pooled_curves_keep_their_last_value_and_compare_like_with_like():
         "2 landscapes (a)": [0.1, 0.5, 0.75],
         "1 landscape (b)": [1.0],
     }
+
+
+def test_the_report_leads_with_the_recommendation_and_rings_it_on_the_front(warehouse):
+    frame = generated_frame(n_columns=4, n_rows=120)
+    Path("costs.csv").write_text("feature,cost\nf0,1.5\nf1,20\nf2,300\nf3,4000\n")
+    warehouse.run(frame, "nb", name="d", costs="costs.csv")
+    advice = warehouse.sql("from recommendations").iloc[0]
+    page = warehouse.report().read_text()
+    first = re.search(r'<div class="blocks">(.*?)</div>', page, re.S)[1]
+    assert "Use nb with" in first and ", ".join(advice["features"]) in first
+    marks = pd.DataFrame(rows_of(warehouse.chart("pareto")))
+    front = warehouse.sql("select cost from pareto_front order by cost")
+    assert list(marks.loc[~marks["is_advised"], "cost"]) == list(front["cost"])
+    assert list(marks.loc[marks["is_advised"], "cost"]) == [advice["cost"]]

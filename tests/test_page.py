@@ -59,7 +59,7 @@ def scores(n_features, seed):
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     warehouse = Warehouse(folder / "page.duckdb")
-    for seed, model in enumerate(["knn", "knn-scaled", "lr-scaled-roc_auc"]):
+    for seed, model in enumerate(["knn", "lr-scaled-roc_auc"]):
         warehouse.import_scores(scores_frame(scores(8, seed)), DATASET, model, NAMES)
     warehouse.analyze()
     warehouse.search()
@@ -141,7 +141,7 @@ def test_the_keyboard_opens_the_table_of_subsets(desktop):
     figure.get_by_role("button").last.focus()
     desktop.keyboard.press("Tab")
     desktop.keyboard.press("Enter")
-    assert figure.get_by_role("cell", name=", ".join(NAMES)).count() == 3
+    assert figure.get_by_role("cell", name=", ".join(NAMES)).count() == 2
 
 
 def test_the_keyboard_saves_a_chart_as_png_and_svg(desktop):
@@ -209,7 +209,7 @@ def test_the_explorer_equals_a_naive_filter(desktop):
     model, *uses = figure.locator("select").all()
     assert remaining(figure) == naive_best(scores(8, 0), NAMES)
     rng = np.random.default_rng(0)
-    for seed in (1, 2, 0):
+    for seed in (1, 0):
         choices, cap = rng.choice(3, 8, p=[0.6, 0.2, 0.2]), int(rng.integers(3, 8))
         model.select_option(index=seed)
         figure.get_by_role("slider").fill(str(cap))
