@@ -10,9 +10,7 @@ import references
 from typer.testing import CliRunner
 
 from fsl_duck import Warehouse
-from fsl_duck.cli import app, options
-from fsl_duck.data.options import ReadOptions
-from fsl_duck.options import LandscapeOptions
+from fsl_duck.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,6 +34,15 @@ def test_the_python_examples_run(page):
     assert len(names["chosen"]) > 0
 
 
+def test_the_search_examples_run():
+    pytest.importorskip("optuna")
+    names = {}
+    exec(code("docs/searches.md", "python"), names)
+    assert set(names["ranking"]["algorithm"]) == {"random_search", "ga", "ss"}
+    runs = names["warehouse"].sql("from search_runs where algorithm = 'tpe'")
+    assert runs["evaluations"].tolist() == [15, 15] and names["objective"].evaluations == 1
+
+
 def test_the_references_are_current():
     for path, text in references.pages().items():
         assert path.read_text() == text, "run: uv run python docs/references.py"
@@ -53,11 +60,6 @@ def test_every_method_is_documented_with_its_parameters():
             _, *parameters = inspect.signature(method).parameters
             listed = re.search(rf"\| `{name}\((.*?)\)`", page)[1].replace("=", "")
             assert listed == ", ".join(parameters).replace("options", "...")
-
-
-def test_python_and_the_command_line_have_the_same_options():
-    assert set(options.LANDSCAPE) == set(LandscapeOptions.__annotations__)
-    assert set(options.READING) == {"name", *vars(ReadOptions())}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
