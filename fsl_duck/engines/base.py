@@ -117,7 +117,7 @@ class Engine:
     def evaluate(self, subsets: Subsets) -> Scores:
         """Score subsets that each select a column, once for each `random_state` in `seeds`."""
         self.unconverged = 0
-        found = np.full(len(subsets), np.nan)
+        found: np.ndarray = np.full(len(subsets), np.nan)
         if self.grader.defined and len(subsets):
             with compiling(self.model):
                 found = self.score(subsets)

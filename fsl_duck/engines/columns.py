@@ -43,7 +43,7 @@ class ColumnIndex:
         """Return the subsets' columns end to end, and where each subset's begin and end."""
         bounds = np.append(0, widths.cumsum())
         columns, room = np.empty(bounds[-1], np.int64), np.empty_like(self._runs.edges)
-        _list_columns(self._runs, np.require(members, np.int32, "CW"), columns, room)
+        _list_columns(self._runs, np.require(members, np.int32, ["C", "W"]), columns, room)
         return columns, bounds
 
 

@@ -4,6 +4,7 @@ A `Metric` says what it needs of a model. Its `Grader`, prepared once a fold, re
 subsets by test rows to scores, and gives NaN where a score might not be scikit-learn's.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,20 +26,17 @@ __all__ = [
     "metric_named",
 ]
 
-_FAMILIES: dict[str, tuple[Need, type[Grader]]] = {
-    name: (need, grader)
-    for names, need, grader in [
-        (counts.FORMULAS, Need.COUNTS, counts.CountGrader),
-        (partitions.FORMULAS, Need.LABELS, partitions.PartitionGrader),
-        (ranking.ON_DECISIONS, Need.DECISIONS, ranking.RankingGrader),
-        (ranking.ON_PROBABILITIES, Need.PROBABILITIES, ranking.RankingGrader),
-        (probabilities.LOG_LOSSES, Need.PROBABILITIES, probabilities.LossGrader),
-        (probabilities.BRIER_SCORES, Need.PROBABILITIES, probabilities.LossGrader),
-        (regression.NAMES, Need.PREDICTIONS, regression.RegressionGrader),
-        (criteria.NAMES, Need.LIKELIHOOD, criteria.CriterionGrader),
-    ]
-    for name in names
-}
+_KINDS: list[tuple[Iterable[str], Need, type[Grader]]] = [
+    (counts.FORMULAS, Need.COUNTS, counts.CountGrader),
+    (partitions.FORMULAS, Need.LABELS, partitions.PartitionGrader),
+    (ranking.ON_DECISIONS, Need.DECISIONS, ranking.RankingGrader),
+    (ranking.ON_PROBABILITIES, Need.PROBABILITIES, ranking.RankingGrader),
+    (probabilities.LOG_LOSSES, Need.PROBABILITIES, probabilities.LossGrader),
+    (probabilities.BRIER_SCORES, Need.PROBABILITIES, probabilities.LossGrader),
+    (regression.NAMES, Need.PREDICTIONS, regression.RegressionGrader),
+    (criteria.NAMES, Need.LIKELIHOOD, criteria.CriterionGrader),
+]
+_FAMILIES = {name: (need, grader) for names, need, grader in _KINDS for name in names}
 NAMES = tuple(_FAMILIES)
 _UNWEIGHTED = (*partitions.FORMULAS, *counts.LIKELIHOOD_RATIOS, *regression.UNWEIGHTED)
 

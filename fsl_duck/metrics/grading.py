@@ -134,7 +134,7 @@ class Grader:
 
 def as_blocks(values: np.ndarray) -> np.ndarray:
     """Flatten the leading axes, into the one kind of array that kernels are compiled for."""
-    return np.require(values, np.float64, "CW").reshape(-1, *values.shape[-2:])
+    return np.require(values, np.float64, ["C", "W"]).reshape(-1, *values.shape[-2:])
 
 
 def error_by_block(error: Error, values: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ from fsl_duck.subsets import Subsets
 _MOST_GAPS = 2**13
 _PATIENCE = 4
 # A loss is a mean, in which errors of both signs cancel and none can turn a decision. It is held
-# to the shaking itself, which moves the values about 1,000 times as far as rounding moves a loss.
+# to a hundredth of the values' error. Measured, rounding moves it a thousandth of that, at most.
 _LOSS_RELIEF = 100
 
 
@@ -153,7 +153,7 @@ class Logistic(Engine):
             if table is not None:
                 values[at] = exact_scores(self.fold.x_test.take(columns, axis=1), table).T
         scores = np.where(np.isfinite(values).all(axis=(1, 2)), self.grader.logits(values), np.nan)
-        self.unconverged += self.seeds.size * np.count_nonzero(stopped & ~np.isnan(scores))
+        self.unconverged += self.seeds.size * int(np.count_nonzero(stopped & ~np.isnan(scores)))
         return scores
 
 

@@ -30,7 +30,7 @@ class Pointwise:
         self._rows, self._losses = np.zeros((2, n_rows)), np.empty(n_rows)
         self._rows[:, : y.size] = y, weights
         if n_classes == 2:
-            self.scores = np.empty(y.size)
+            self.scores: np.ndarray = np.empty(y.size)
         else:
             self._cells = np.zeros(n_rows * n_classes + WIDTH)
             self.scores = self._cells[: y.size * n_classes].reshape(y.size, n_classes)

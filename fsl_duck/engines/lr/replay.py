@@ -273,7 +273,8 @@ def replay(
     n_subsets, n_outputs = bounds.size - 1, len(task.problem.scores)
     values, errors = np.empty((n_subsets, n_outputs, n_rows)), np.full(n_subsets, np.inf)
     most = 2 * int(np.diff(bounds).max()) + 1
-    terms = Terms(*np.empty((3, most), np.int64), np.empty(most))
+    dense, coded, starts = np.empty((3, most), np.int64)
+    terms = Terms(dense, coded, starts, np.empty(most))
     vectors = aligned((_CHANGES + MEMORY) * padded(n_outputs * most))
     _replay_each(task, columns, bounds, values, errors, (terms, vectors, np.empty((2, MEMORY))))
     return values, errors

@@ -61,7 +61,10 @@ class NaiveBayes(Engine):
                 counts, doubtful = self._walk.counts(subsets.batches()[0].masks)
                 return np.where(doubtful, np.nan, self.grader.counts(counts))
         elif self._has_odds and subsets.members.shape[1] > 1:
-            members, scores = np.require(subsets.members, np.int32, "CW"), np.empty(len(subsets))
+            members, scores = (
+                np.require(subsets.members, np.int32, ["C", "W"]),
+                np.empty(len(subsets)),
+            )
             for block in blocks(len(members), 4 if need is Need.COUNTS else n_rows):
                 scores[block] = self._odds.scores(members[block])
             return scores

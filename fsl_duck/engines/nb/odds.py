@@ -83,7 +83,8 @@ def _odds(fold: Fold, moments: Moments, smoothing: float) -> Odds:
     # Copies of the last row fill the last lanes.
     table = aligned((len(terms), padded(n_rows)))
     table[:, :n_rows], table[:, n_rows:] = terms, terms[:, -1:]
-    base, base_traits = table[0].copy(), (*traits[0], 0.0)
+    own, slope, size = traits[0]
+    base, base_traits = table[0].copy(), (own, slope, size, 0.0)
     table[0] = traits[0] = 0.0
     widths = np.bincount(owners)
     return Odds(
