@@ -111,6 +111,8 @@ def repeats_are_exact(rows: np.ndarray, starts: np.ndarray, rounding: float) -> 
     _, values, directions = np.linalg.svd(rows, full_matrices=False)
     null = directions[values <= EXACTLY_ZERO]
     least_gap = 4 * math.sqrt(NOISE * rounding) / values[values > EXACTLY_ZERO].min()
+    if least_gap > 1:
+        return False
     linked = (np.abs(null.T @ null) > EXACTLY_ZERO) | (owners[:, None] == owners)
     n_groups, group_of = connected_components(linked, directed=False)
     for group in range(n_groups):

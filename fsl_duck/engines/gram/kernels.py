@@ -72,8 +72,11 @@ def walk(
         else:
             for lane in range(WIDTH):
                 work.subsets[lane] = -1
-            while subset < masks.size and waiting[subset - start] >> LANE_BITS == group:
-                work.subsets[waiting[subset - start] & (WIDTH - 1)] = subset
+            # `predict` needs the lanes' subsets in rising order.
+            last, end = -1, (group + 1) * WIDTH
+            while subset < masks.size and last < waiting[subset - start] < end:
+                last = waiting[subset - start]
+                work.subsets[last & (WIDTH - 1)] = subset
                 subset += 1
         following = waiting[subset - start] >> LANE_BITS if subset < masks.size else 0
 
