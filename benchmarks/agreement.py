@@ -1,85 +1,85 @@
-"""How many of the engines' scores equal scikit-learn's, on 200 random subsets of every set.
+"""How many of the engines' scores equal scikit-learn's to 1e-9, on random subsets.
 
-A subset is compared on all its folds and runs. For rf, and on the two largest sets, it is
-compared on one fit. scikit-learn's side takes over an hour, and is cached in the temp folder.
+Each model meets every score that its engine serves, on the sets in turn. A subset is compared
+on one fold, with one seed. For regression, a set's last numeric column becomes its target.
 """
 
-import tempfile
-import warnings
+import time
 from collections.abc import Iterator, Sequence
+from itertools import cycle, product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from joblib import Memory
-from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
-from benchmarks.common import LARGEST, VARIANTS, Row, load
-from fsl_duck.data.encoding import Fold
-from fsl_duck.scoring.fitting import Fitter
-from fsl_duck.scoring.identity import environment
-from fsl_duck.scoring.protocol import Protocol, Split
+from benchmarks.common import VARIANTS, Row, load, table_of
+from fsl_duck.data.table import Table
+from fsl_duck.errors import FslDuckError
+from fsl_duck.metrics import NAMES, Need, metric_named
+from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.subsets import subsets_of
 
-N_SUBSETS = 200
-_MEMORY = Memory(Path(tempfile.gettempdir()) / "fsl-duck-benchmarks", verbose=0)
-
-
-def fold_of(scorer: Scorer, split: Split) -> Fold:
-    """Return the filled, encoded and scaled rows that the scorer's model sees."""
-    return Fitter(scorer.table, scorer.recipe, split, scorer.layout.bits).fold
+_BLOCK = 4
+_FOR_NUMBERS = (Need.PREDICTIONS, Need.LIKELIHOOD)
 
 
-def sklearn_scores(estimator: Any, fold: Fold, masks: np.ndarray, runs: int) -> np.ndarray:
-    """Return the accuracy of plain fits, by mask and seed."""
-    scores = np.empty((masks.size, runs))
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for place, seed in np.ndindex(scores.shape):
-            model, columns = clone(estimator), fold.columns(int(masks[place]))
-            if model.get_params().get("random_state", 0) is None:
-                model.set_params(random_state=seed)
-            model.fit(fold.x_train.take(columns, axis=1), fold.y_train)
-            scores[place, seed] = model.score(fold.x_test.take(columns, axis=1), fold.y_test)
-    return scores
+def _as_regression(table: Table) -> Table | None:
+    if not table.is_numeric.any():
+        return None
+    frame, name = table.feature_frame(), table.names[np.flatnonzero(table.is_numeric)[-1]]
+    frame = frame.assign(label=frame.pop(name)).dropna(subset="label")
+    return table_of(frame, 0) if frame["label"].nunique() > 2 else None
 
 
-@_MEMORY.cache
-def _reference(estimator: Any, fold: Fold, masks: np.ndarray, runs: int, where: str) -> np.ndarray:
-    return sklearn_scores(estimator, fold, masks, runs)
+def _compare(scorer: Scorer, seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """Return the differences from scikit-learn, for at least a block of consecutive masks."""
+    plain, differences = scorer.without_engine("It is the reference."), []
+    folds, started = cycle(rng.permutation(len(scorer.splits)).tolist()), None
+    while started is None or time.process_time() - started < seconds:
+        first = rng.integers(1, 2**scorer.n_features - _BLOCK)
+        block = next(folds), subsets_of(first + np.arange(_BLOCK), scorer.n_features)
+        ours = scorer.fold_scores(*block).scores
+        # The first call may compile.
+        started = started or time.process_time()
+        theirs = plain.fold_scores(*block).scores
+        differences.append(np.abs(ours - theirs) / np.maximum(1, np.abs(theirs)))
+    return np.concatenate(differences, axis=None)
 
 
-def comparisons(
-    shared: Path, name: str, variant: str
-) -> Iterator[tuple[Scorer, int, np.ndarray, np.ndarray]]:
-    """Yield, for each fold, the masks to compare and scikit-learn's scores for them."""
-    model, scale = VARIANTS[variant]
-    table = load(shared, name)
-    scorer = Scorer(table, Protocol(model, scale=scale))
-    masks = 1 + np.random.default_rng(1).choice(2**scorer.n_features - 1, N_SUBSETS, replace=False)
-    one_fit = model == "rf" or name in LARGEST
-    for number, split in enumerate(scorer.splits):
-        chosen = masks[number :: len(scorer.splits)] if one_fit else masks
-        fold, runs = fold_of(scorer, split), 1 if one_fit else scorer.n_runs
-        yield (
-            scorer,
-            number,
-            chosen,
-            _reference(scorer.recipe.estimator, fold, chosen, runs, environment()),
-        )
-
-
-def rows(shared: Path, names: Sequence[str], variants: Sequence[str]) -> Iterator[Row]:
-    for variant in variants:
-        for name in names:
-            wrong, n_fits = set(), 0
-            for scorer, fold, masks, expected in comparisons(shared, name, variant):
-                found = scorer.fold_scores(fold, masks, runs=expected.shape[1]).scores
-                wrong |= set(masks[(found != expected).any(axis=1)])
-                n_fits += expected.size
+def rows(
+    shared: Path, names: Sequence[str], variants: Sequence[str], seconds: float
+) -> Iterator[Row]:
+    """Yield a row for each model and task, after about `seconds` of fits for each."""
+    tables = {"classes": [load(shared, name) for name in names]}
+    tables["numbers"] = [each for table in tables["classes"] if (each := _as_regression(table))]
+    needs = {name: metric.need for name in NAMES if (metric := metric_named(name))}
+    scorings = {
+        "classes": [name for name in needs if needs[name] is not Need.PREDICTIONS],
+        "numbers": [name for name in needs if needs[name] in _FOR_NUMBERS],
+    }
+    for variant, task in product(variants, tables):
+        (model, scale), rng = VARIANTS[variant], np.random.default_rng(1)
+        found, turns = {}, cycle(tables[task])
+        for scoring in scorings[task]:
+            options = {"scoring": scoring, "scale": scale, "runs": 1, "shuffle": False}
+            # Many scores are undefined on some sets, such as those with more than two classes.
+            for _, table in zip(tables[task], turns, strict=False):
+                positive = table.classes[1] if len(table.classes or ()) == 2 else None
+                try:
+                    scorer = Scorer(table, Protocol(model, positive=positive, **options))
+                    if not scorer.slow_reason:
+                        found[scoring] = _compare(scorer, seconds / len(scorings[task]), rng)
+                        break
+                except FslDuckError:
+                    continue
+        if found:
+            differences = np.concatenate(list(found.values()))
             yield {
                 "model": variant,
-                "set": name,
-                "fits": n_fits,
-                "identical": 1 - len(wrong) / N_SUBSETS,
+                "task": task,
+                "scores": len(found),
+                "fits": differences.size,
+                "differing": int((differences > 1e-9).sum()),
+                "largest": differences.max(),
+                "where": ", ".join(name for name, each in found.items() if each.max() > 1e-9),
             }

@@ -1,15 +1,10 @@
 """Whole jobs, in wall seconds: start-up, compiling, two workers, and mlxtend's selector."""
 
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
@@ -18,18 +13,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import Row, load, race, timed
+from benchmarks.common import PROGRAM, Row, command_seconds, load, race, timed
 from fsl_duck import ExhaustiveSelector
 from fsl_duck.scoring.models import BUILT_IN
-
-PROGRAM = str(Path(sys.executable).with_name("fsl-duck"))
-
-
-def _seconds(*command: Any, repeat: int = 1, **variables: str) -> float:
-    def run() -> None:
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | variables)
-
-    return statistics.median(timed(run, time.perf_counter) for _ in range(repeat))
 
 
 def rows(shared: Path) -> Iterator[Row]:
@@ -42,12 +28,12 @@ def rows(shared: Path) -> Iterator[Row]:
 
 def _start_up(folder: Path) -> Iterator[Row]:
     job = (PROGRAM, "run", "wine", "--out", folder / "wine.html", "--db")
-    _seconds(*job, folder / "warm.duckdb")
-    yield {"work": "run wine", "ours": _seconds(*job, folder / "wine.duckdb")}
-    bare = _seconds(sys.executable, "-c", "import duckdb", repeat=15)
+    command_seconds(*job, folder / "warm.duckdb")
+    yield {"work": "run wine", "ours": command_seconds(*job, folder / "wine.duckdb")}
+    bare = command_seconds(sys.executable, "-c", "import duckdb", repeat=15)
     query = ("sql", "select * from landscape_summary", "--db", folder / "wine.duckdb")
     for arguments, target in ((("--help",), "3 times"), (query, "5 times")):
-        seconds = _seconds(PROGRAM, *arguments, repeat=15)
+        seconds = command_seconds(PROGRAM, *arguments, repeat=15)
         yield race(
             arguments[0],
             "import duckdb",
@@ -64,7 +50,8 @@ def compile_rows() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as cache:
             command = (PROGRAM, "enumerate", "iris", "--model", model, "--jobs", "1", "--db")
             first, second = (
-                _seconds(*command, f"{cache}/{n}.duckdb", NUMBA_CACHE_DIR=cache) for n in "ab"
+                command_seconds(*command, f"{cache}/{n}.duckdb", NUMBA_CACHE_DIR=cache)
+                for n in "ab"
             )
             yield {"work": f"compile {model}", "ours": first - second}
 
@@ -72,7 +59,7 @@ def compile_rows() -> Iterator[Row]:
 def _two_workers(shared: Path, folder: Path) -> Row:
     data = shared / "data" / "uci" / "vote.arff"
     command = (PROGRAM, "enumerate", data, "--model", "svc", "--jobs")
-    one, two = (_seconds(*command, jobs, "--db", folder / f"{jobs}.duckdb") for jobs in "12")
+    one, two = (command_seconds(*command, jobs, "--db", folder / f"{jobs}.duckdb") for jobs in "12")
     return race("enumerate vote, svc, two workers", "one worker", two, one, "1.8")
 
 

@@ -19,7 +19,7 @@ import arff
 
 from fsl_duck.data.sources import read_source
 from fsl_duck.data.table import Table
-from fsl_duck.search.selection import SelectionRequest, choose, evaluate
+from fsl_duck.selection.wide import SelectionRequest, choose, evaluate
 
 WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 MEMORY_LIMIT_MB = 1500
