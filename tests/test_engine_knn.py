@@ -185,6 +185,10 @@ def test_one_hot_blocks_match_their_columns(model, k):
     assert check_engine(model(k), fold, range(1, 32), scoring=("f1_macro", "neg_log_loss")) == 1
 
 
+def test_the_papers_ties_hold_wherever_brute_force_is_used():
+    assert check_engine(PaperKNeighborsClassifier(), grid_fold(0, 11, 30, 3), range(1, 8)) == 1
+
+
 def test_columns_that_are_not_one_hot_stay_apart():
     fold = one_hot_fold(0, [3, 3, 3])
     fold.x_test[0, :2], fold.x_train[0, 3:6] = 1, (0.5, 0.5, 0)

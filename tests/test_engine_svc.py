@@ -150,6 +150,18 @@ def test_the_trial_shrinks_and_tells_builds_apart():
     )
 
 
+@pytest.mark.parametrize(
+    ("fused", "intercept"), [(False, 5.551115123125783e-17), (True, 2.1649348980190553e-15)]
+)
+def test_either_solver_gives_what_its_wheel_was_seen_to(fused, intercept):
+    # From scikit-learn 1.10 for Linux, on x86-64 and on aarch64. All of it is rounding.
+    x, y = (np.arange(240) ** 2 % 41).reshape(80, 3) / 8, np.arange(80) % 2
+    fold, model = Fold(x, y, x, y, np.zeros(3, int), 2), SVC(C=30.3, gamma=0.5)
+    fitting = fitter.Fitter(model, fitter.workspace_of(model, fold, 3, build.Build(fused, 1)))
+    fitting.fit_each(blocks_of(fold), np.array([1]), ranks=False, exactly=False)
+    assert fitting.work.machine.intercepts.tolist() == [intercept]
+
+
 def test_an_unknown_build_is_not_covered(monkeypatch):
     monkeypatch.setattr(svc, "installed_build", lambda: None)
     with pytest.raises(Uncovered, match="rounds"):

@@ -14,7 +14,7 @@ class PaperKNeighborsClassifier(KNeighborsClassifier):
     """`KNeighborsClassifier`, but above 15 columns ties fall as the scalar `argpartition` has it.
 
     There, squared distances are summed column by column, so the neighbors are the same on any
-    processor. Up to 15 columns it is scikit-learn's own search.
+    processor. Where scikit-learn would build a kd-tree, it is that tree's search.
     """
 
     def __init__(self, n_neighbors: int = 5) -> None:
@@ -29,7 +29,8 @@ class PaperKNeighborsClassifier(KNeighborsClassifier):
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
         """Find the neighbors of new rows. `predict` and `predict_proba` count their votes."""
-        if X is None or self.n_features_in_ <= MOST_TREE_COLUMNS:
+        is_narrow = self.n_features_in_ <= MOST_TREE_COLUMNS
+        if X is None or (is_narrow and self.n_neighbors < len(self.rows_) // 2):
             return super().kneighbors(X, n_neighbors, return_distance)
         k = n_neighbors or self.n_neighbors
         points = validate_data(self, X, reset=False, dtype=np.float64)

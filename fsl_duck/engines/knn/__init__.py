@@ -23,7 +23,7 @@ from fsl_duck.engines.knn.neighbors import UNDECIDED, Queries
 from fsl_duck.engines.knn.partition import search_by_partition
 from fsl_duck.engines.knn.screen import families_of, screen
 from fsl_duck.engines.knn.tree import levels_of, ranks_of, search_trees
-from fsl_duck.engines.lattice import total_over_columns
+from fsl_duck.engines.lattice import selects
 from fsl_duck.metrics import Metric, Need
 from fsl_duck.subsets import Subsets
 
@@ -114,8 +114,9 @@ class NeighborsEngine(Engine):
         self, used: np.ndarray, blocks: Blocks, masks: np.ndarray, depth: int
     ) -> np.ndarray:
         """Return `Queries.answers`, for the blocks that stand at `used` in the fold."""
-        brute_force = self._uses_brute_force(blocks, masks)
-        exact = total_over_columns(masks, blocks.bits, self.largest_squares[used]) < 2.0**53
+        chosen = selects(masks[:, None], blocks.bits).astype(np.float64)
+        brute_force = self._uses_brute_force(chosen @ blocks.widths)
+        exact = chosen @ self.largest_squares[used] < 2.0**53
         answers = np.full((masks.size, self.fold.y_test.size, depth), UNDECIDED, np.int32)
         queries = Queries(blocks, self.labels, masks, exact, self.k, answers)
 
@@ -146,10 +147,9 @@ class NeighborsEngine(Engine):
             with _thread_pools().limit(limits=1, user_api="blas"):
                 search_by_products(queries, subsets, get_config()["pairwise_dist_chunk_size"])
 
-    def _uses_brute_force(self, blocks: Blocks, masks: np.ndarray) -> np.ndarray:
+    def _uses_brute_force(self, widths: np.ndarray) -> np.ndarray:
         if self.estimator.algorithm != "auto":
-            return np.full(masks.size, self.estimator.algorithm == "brute")
-        widths = total_over_columns(masks, blocks.bits, blocks.widths)
+            return np.full(widths.size, self.estimator.algorithm == "brute")
         return (widths > MOST_TREE_COLUMNS) | (self.k >= self.labels.size // 2)
 
     def _grade(self, answers: np.ndarray) -> np.ndarray:

@@ -70,10 +70,11 @@ def families_of(bits: np.ndarray, variances: np.ndarray, masks: np.ndarray) -> F
     new = np.full(spreads.size + 1, ALWAYS)
     new[old] = np.arange(old.size)
     renamed = (masks[:, None] >> old & 1) @ (1 << np.arange(old.size))
+    heads, family = np.unique(renamed >> MINOR_BITS << MINOR_BITS, return_inverse=True)
+    n_minor = MINOR_BITS
     # Where most subsets would be alone in their family, a longer shortlist buys nothing.
-    is_dense = 2 * np.unique(renamed >> MINOR_BITS).size <= masks.size
-    n_minor = MINOR_BITS if is_dense else 0
-    heads, family = np.unique(renamed >> n_minor << n_minor, return_inverse=True)
+    if 2 * heads.size > masks.size:
+        heads, family, n_minor = np.sort(renamed), renamed.argsort().argsort(), 0
     tails, member = np.unique(renamed % 2**n_minor, return_inverse=True)
     members = np.full((heads.size, tails.size), ABSENT)
     members[family, member] = np.arange(masks.size)

@@ -59,11 +59,12 @@ class SupportVectorEngine(Engine):
     def score(self, subsets: Subsets) -> np.ndarray:
         fitter = self.fitter = Fitter(self.estimator, self.work)
         scores, places = np.empty(len(subsets)), np.arange(len(subsets))
-        cells = self.fold.y_test.size * self.grader.truth.seen.size
+        n_values = self.fold.y_test.size * self.grader.truth.seen.size
         for batch in subsets.batches():
             _, blocks = blocks_in(self.blocks, batch, subsets.n_features)
-            for run in cached_runs(batch.masks.size, cells, least=1):
-                at, masks = places[batch.places][run], batch.masks[run]
+            in_batch = places[batch.places]
+            for run in cached_runs(batch.masks.size, n_values + blocks.bits.size, least=1):
+                at, masks = in_batch[run], batch.masks[run]
 
                 def twins(some: np.ndarray, at: np.ndarray = at) -> np.ndarray:
                     return self.row_keys.of(subsets.members[at[some]])

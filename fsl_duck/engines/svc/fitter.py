@@ -9,7 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from fsl_duck.data.encoding import Fold
 from fsl_duck.engines.blocks import Blocks, choose, write_row
-from fsl_duck.engines.lattice import total_over_columns
+from fsl_duck.engines.lattice import selects
 from fsl_duck.engines.svc.kernel import SPARE, Cache, Room
 from fsl_duck.engines.svc.machine import Build, Fits, Workspace, fit_each
 from fsl_duck.engines.svc.solver import SHRINK_PERIOD, Dual
@@ -58,11 +58,8 @@ class Fitter:
         self, blocks: Blocks, masks: np.ndarray, exactly: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return each subset's gamma, and how far off it may be as a share of scikit-learn's."""
-
-        def total(values: np.ndarray) -> np.ndarray:
-            return total_over_columns(masks, blocks.bits, values)
-
-        widths, errors = total(blocks.widths), np.zeros(masks.size)
+        chosen = selects(masks[:, None], blocks.bits).astype(np.float64)
+        widths, errors = chosen @ blocks.widths, np.zeros(masks.size)
         if self.gamma != "scale":
             return 1 / widths if self.gamma == "auto" else errors + self.gamma, errors
         train, n_cells = blocks.train, widths * blocks.train.shape[1]
@@ -71,8 +68,8 @@ class Fitter:
             # The variance of zeros and ones follows from their counts, but for NumPy's rounding:
             # it adds in pairs, within pieces of at least 8,192 cells.
             has_others = (blocks.widths == 1) & ((train != 0) & (train != 1)).any(axis=1)
-            counted = (total(has_others) == 0) & (widths >= _WIDE * total(np.ones(len(train))))
-            ones = total(np.count_nonzero(train, axis=1))
+            counted = (chosen @ has_others == 0) & (widths >= _WIDE * chosen.sum(axis=1))
+            ones = chosen @ np.count_nonzero(train, axis=1)
             variances = ones * (n_cells - ones) / n_cells**2
             errors[counted] = (n_cells[counted] / 8192 + 128) * 2.0**-53
         for subset in np.flatnonzero(~counted):
