@@ -5,7 +5,7 @@ of rows. The rounding of a product depends on its shape, so the same products ar
 same BLAS. Where nothing rounds, any formula will do.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import binding
@@ -28,7 +28,7 @@ from fsl_duck.simd.compiling import allocating, allocating_kernel, inlined
 binding.add_symbol(
     "fsl_duck_dgemm", get_cython_function_address("scipy.linalg.cython_blas", "dgemm")
 )
-_dgemm = types.ExternalFunction("fsl_duck_dgemm", types.void(*[types.voidptr] * 13))
+_dgemm: Any = types.ExternalFunction("fsl_duck_dgemm", types.void(*[types.voidptr] * 13))
 _TRANSPOSED, _AS_IS = b"TN"
 _FACTORS = np.array([-2.0, 0.0])
 

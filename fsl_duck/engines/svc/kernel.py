@@ -12,7 +12,7 @@ import numpy as np
 
 from fsl_duck.engines.blocks import write_row
 from fsl_duck.simd.bits import as_bits
-from fsl_duck.simd.compiling import Pointer, inlined, keep_small, span
+from fsl_duck.simd.compiling import Pointer, inlined, keep_small, signed, span
 from fsl_duck.simd.lanes import (
     WIDTH,
     lesser,
@@ -34,12 +34,12 @@ SPARE = 4 * WIDTH
 
 
 class Columns(NamedTuple):
-    """A subset's `count` columns: its `chosen` blocks, `n_plain` of which are single columns."""
+    """A subset's `chosen` blocks, `n_plain` of which are single columns."""
 
     widths: np.ndarray
     chosen: np.ndarray
     n_plain: int
-    count: int
+    n_columns: int
 
 
 class Points(NamedTuple):
@@ -183,7 +183,7 @@ def fast_values(kernel: Kernel, row: int, others: Points, start: int, stop: int)
 def spell_out(kernel: Kernel, points: Points, row: int, cells: np.ndarray) -> None:
     """Write a row with all its columns to one of `room.cells`, for libsvm's own formulas."""
     kernel.room.needs_gamma[0] |= kernel.is_rough
-    for column in span(0, kernel.columns.count):
+    for column in span(0, kernel.columns.n_columns):
         cells[column] = 0
     write_row(points.values, kernel.columns.widths, kernel.columns.chosen, points.order[row], cells)
 
@@ -191,7 +191,7 @@ def spell_out(kernel: Kernel, points: Points, row: int, cells: np.ndarray) -> No
 @inlined
 def predicting_value(kernel: Kernel, row: int) -> float:
     """Return libsvm's value against `room.cells[0]`: it subtracts first, and keeps 64 bits."""
-    point, difference = kernel.room.cells[0], kernel.room.cells[1][: kernel.columns.count]
+    point, difference = kernel.room.cells[0], kernel.room.cells[1][: kernel.columns.n_columns]
     spell_out(kernel, kernel.train, row, difference)
     for column in span(0, difference.size):
         difference[column] = point[column] - difference[column]
@@ -202,7 +202,7 @@ def predicting_value(kernel: Kernel, row: int) -> float:
 def _training_value(kernel: Kernel, row: int, other: int) -> float:
     """Return libsvm's value in training, where it expands the squared distance."""
     keep_small()
-    cells, count = kernel.room.cells, kernel.columns.count
+    cells, count = kernel.room.cells, kernel.columns.n_columns
     a, b = cells[0][:count], cells[1][:count]
     spell_out(kernel, kernel.train, row, a)
     spell_out(kernel, kernel.train, other, b)
@@ -252,7 +252,7 @@ def values_against(kernel: Kernel, row: int, label: int) -> int:
             free[0] += stop - start
         else:
             found[entry] = free[1] = free[1] - (stop - start)
-        _compute(kernel, row, start, stop, np.int64(found[entry]))
+        _compute(kernel, row, start, stop, signed(found[entry]))
     return found[entry]
 
 
