@@ -19,7 +19,9 @@ import arff
 
 from fsl_duck.data.sources import read_source
 from fsl_duck.data.table import Table
-from fsl_duck.selection.wide import SelectionRequest, choose, evaluate
+from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.selection.nested import outer_folds
+from fsl_duck.selection.wide import SelectionRequest, choose
 
 WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 MEMORY_LIMIT_MB = 1500
@@ -122,7 +124,11 @@ def _memory_row(path: Path) -> dict[str, Any]:
 
 
 def _peak_megabytes_of_pgss(path: str) -> float:
-    evaluate(read_source(path).table, SelectionRequest("pgss"))
+    table, request = read_source(path).table, SelectionRequest("pgss")
+    choose(table, request)
+    outer_folds(
+        table, Protocol("nb", shuffle=True).splits(table), lambda rows: choose(rows, request)
+    )
     # ru_maxrss would carry over the peak of the process that started this one.
     status = Path("/proc/self/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6

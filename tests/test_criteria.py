@@ -159,13 +159,15 @@ def test_a_kept_feature_has_all_the_weight(warehouse):
 
 
 def test_the_weight_of_subsets_that_are_not_stored_is_bounded(warehouse, monkeypatch):
-    values = np.random.default_rng(0).normal(size=(50, 18))
+    values = np.random.default_rng(0).normal(size=(50, 11))
     frame = pd.DataFrame(values).add_prefix("x")
     options = {"task": "regression", "scoring": "aic", "jobs": 1}
     warehouse.enumerate(frame, "lr", name="all", max_features=4, **options)
     monkeypatch.setattr(results, "MAX_STORED", 10)
+    monkeypatch.setattr(results, "MAX_WITH_FOLD_SCORES", 10)
+    monkeypatch.setattr(results, "BEST_PER_SIZE", 20)
     warehouse.enumerate(frame, "lr", name="best", max_features=4, **options)
     query = "select mask, weight, max_missing_weight from akaike_weights where dataset = "
     every, best = (warehouse.sql(f"{query}'{name}'") for name in ("all", "best"))
     missing = every["weight"][~every["mask"].isin(best["mask"])].sum()
-    assert 0.01 < missing <= best["max_missing_weight"].max() < 1.1 * missing
+    assert 0.1 < missing <= best["max_missing_weight"].max() < 1.1 * missing

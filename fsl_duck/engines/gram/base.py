@@ -11,6 +11,10 @@ from fsl_duck.subsets import Subsets
 # Within this limit, no product of two values overflows.
 LARGEST_VALUE = 1e50
 
+# glibc gives freed arrays back to the system until it has seen a larger one freed. Faulting them in
+# again for each block would cost several times what the fits do.
+np.empty(30 * 2**20, np.uint8)
+
 
 class GramEngine(Engine):
     name = "gram"
