@@ -78,7 +78,7 @@ def pareto_chart(fronts: pd.DataFrame, palette: Palette) -> Chart:
         "x": alt.X("cost:Q", title=price, axis={} if costs.any() else WHOLE).scale(
             zero=False, nice=False, padding=12
         ),
-        "y": alt.Y("fitness:Q", title=score, scale={"zero": False, "padding": 10}),
+        "y": alt.Y("fitness:Q", title=score, scale={"zero": False, "nice": False, "padding": 12}),
         "tooltip": tips(table, model="Model", cost=price, fitness=score, features="Subset"),
     }
     steps = marked_lines(table, palette, interpolate="step-after").encode(**axes)

@@ -1,6 +1,6 @@
 """The color and the shape that stand for a model, or for any other name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -62,8 +62,10 @@ class Palette:
         return {"shorthand": f"{self.field}:N", "scale": scale, "legend": legend}
 
 
-def legend_columns(names: Iterable[str]) -> int:
+def legend_columns(names: Sequence[str]) -> int:
     """Return how many names fit in a row under one panel."""
+    if sum(4 + len(name) for name in names) <= 52:
+        return len(names)
     return max(1, min(6, 56 // (4 + max(map(len, names)))))
 
 

@@ -220,7 +220,7 @@ def score_table(winners: pd.DataFrame) -> Block:
     caption = (
         "The best subset's score is optimistic. The nested estimate is what choosing the best "
         "subset earns on rows held out from the choice; all features are scored on the same rows. "
-        "Constant is a prediction that uses no feature."
+        "Constant is a prediction that uses no feature. fsl-duck assess adds a missing estimate."
     )
     return table(winners.assign(score_name=winners["scoring"].map(score_name)), _SCORES, caption)
 
