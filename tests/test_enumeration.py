@@ -108,7 +108,7 @@ def test_the_same_request_resumes_and_then_does_nothing(warehouse):
 
 
 def test_a_failed_fit_names_its_subset_and_keeps_finished_chunks(warehouse, monkeypatch):
-    monkeypatch.setattr(planning, "LARGEST_TASK", 16)
+    monkeypatch.setattr(Plan, "task_size", lambda *_: 16)
     with pytest.raises(FslDuckError, match=r"'f6'\] \(mask 127\): ArithmeticError: singular"):
         warehouse.enumerate(FRAME, FailsOnAllColumns(), jobs=1)
     assert warehouse.contents()[["status", "n_scored"]].values.tolist() == [["unfinished", 111]]

@@ -11,7 +11,7 @@ import numpy as np
 from numba.core import event
 
 from fsl_duck.errors import FslDuckError
-from fsl_duck.progress import announce_compiling
+from fsl_duck.progress import announce_compiling, say
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.subsets import AllSubsets, Space
 
@@ -76,6 +76,8 @@ def make_plan(scorer: Scorer, space: Space) -> Plan:
             return make_plan(scorer.without_engine(_DISAGREES.format(first.engine_name)), space)
         trial, stretch = _affordable(scorer, first, trials, space)
         size, seconds = _probe(trial, space, stretch * len(scorer.splits))
+    if line := scorer.slow_part(space.max_features):
+        say(line)
     return Plan(scorer, space, size, seconds / size + _BOOKKEEPING_SECONDS)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from fsl_duck.data.encoding import ALWAYS
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
-from fsl_duck.scoring.building import make_learner
+from fsl_duck.scoring.building import KD_TREE_COLUMNS, has_wide_integer_knn, make_learner
 from fsl_duck.scoring.cfs import MeritFold
 from fsl_duck.scoring.fitting import Fitter
 from fsl_duck.scoring.folds import Split, keeps_rows_apart
@@ -130,6 +130,16 @@ class Scorer:
     def slow_reason(self) -> str | None:
         """Why no engine serves and what would bring one back, in one line; None if one does."""
         return self._fold(0).slow_reason
+
+    def slow_part(self, max_features: int) -> str | None:
+        """Say which of the subsets up to a size the engine must leave to scikit-learn, and why."""
+        is_ruled_out = self.learner is not None and has_wide_integer_knn(self.learner)
+        if not is_ruled_out or max_features <= KD_TREE_COLUMNS or self.slow_reason:
+            return None
+        return (
+            f"Subsets of over {KD_TREE_COLUMNS} columns are scored by scikit-learn, whose kNN "
+            "breaks the ties of integers otherwise. With astype(float) the engine serves them."
+        )
 
     @property
     def chunk(self) -> int:

@@ -57,7 +57,10 @@ class Subsets(ABC):
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return (self.members != NONE).sum(axis=1)
+        sizes = np.zeros(len(self), np.int32)
+        for column in self.members.T:
+            sizes += column != NONE
+        return sizes
 
 
 class NarrowMasks(Subsets):

@@ -19,7 +19,7 @@ select
     avg(reached.fitness) as mean_fitness,
     quantile_cont(reached.fitness, 0.25) as low,
     quantile_cont(reached.fitness, 0.75) as high,
-    any_value(searches.best_fitness) - avg(reached.fitness) as mean_regret
+    avg(searches.best_fitness - reached.fitness) as mean_regret
 from reached
 inner join stored_searches as searches
     on

@@ -38,8 +38,7 @@ select
     ) / count(*) as success_within_n2,
     avg(runs.evaluations) as mean_evaluations,
     avg(runs.final_fitness) as mean_final_fitness,
-    any_value(coalesce(searches.best_fitness, best.fitness))
-    - avg(runs.final_fitness) as mean_regret,
+    avg(coalesce(searches.best_fitness, best.fitness) - runs.final_fitness) as mean_regret,
     searches.budget,
     sum(coalesce(runs.evaluations_to_best, runs.evaluations))
     / nullif(count(runs.evaluations_to_best), 0) as expected_running_time,
