@@ -21,7 +21,7 @@ from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.selection.beam import beam_search, beam_width
 from fsl_duck.selection.costs import Budget
 from fsl_duck.selection.nested import OuterFold, outer_folds
-from fsl_duck.selection.rules import VOTERS, Scores, pick
+from fsl_duck.selection.rules import Scores, pick
 from fsl_duck.subsets import space_of
 from fsl_duck.text import duration
 
@@ -159,10 +159,8 @@ def _choose(work: _Work, candidate: Candidate, workers: Workers, rows: Table) ->
     best, best_fitness = None, None
     if candidate.enumerated:
         # With costs, the subsets that matter may be far from the best of their size.
-        keep = Keep(False, VOTERS)
-        if work.budget.costs is not None:
-            keep = Keep(space.n_subsets <= MAX_STORED, BEST_PER_SIZE)
-        found = score_space(plan, workers, keep)
+        every_fitness = work.budget.costs is not None and space.n_subsets <= MAX_STORED
+        found = score_space(plan, workers, Keep(every_fitness, BEST_PER_SIZE))
         scores, best, best_fitness = Scores.of(found), names(found.best_mask), found.best_fitness
     else:
         width = beam_width(space, space.n_subsets / len(work.splits))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from fsl_duck.enumeration.results import BEST_PER_SIZE
 from fsl_duck.errors import FslDuckError
 from fsl_duck.selection.costs import Prices
 from fsl_duck.subsets import NONE, Space
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 # So many of the best subsets vote. A vote's weight falls by a factor of e for every TEMPERATURE
 # standard errors below the best. benchmarks/recommendation.py judges these choices.
-VOTERS = 256
+VOTERS = BEST_PER_SIZE
 TEMPERATURE = 1.0
 _BLOCK = 2**18
 
