@@ -42,6 +42,9 @@ class Warehouse:
     `data` is a DataFrame, a file, a stored dataset, a bundled set or `openml:ID`. `model` is a
     built-in name, a scikit-learn estimator, a stored label, or a list of these. Methods that read
     take `dataset` and `model` as one name or several; without them they cover the whole file.
+    `options` are the command's own, as keywords: `--max-features 3` is `max_features=3`.
+
+    path: the file. Default: $FSL_DUCK_DB, or warehouse/landscapes.duckdb.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
@@ -151,7 +154,10 @@ class Warehouse:
         return rows
 
     def load(self, data: Data, **options: Any) -> pd.DataFrame:
-        """Store a table. Return each column's role, kind, levels and missing cells."""
+        """Store a table. Return each column's role, kind, levels and missing cells.
+
+        options: `name`, and those that say how the table is read, such as `target` and `drop`.
+        """
         from fsl_duck.data.sources import describe
         from fsl_duck.warehouse.datasets import store_dataset
         from fsl_duck.workflows.loading import announce, resolve
@@ -183,7 +189,12 @@ class Warehouse:
     def import_scores(
         self, scores: str | Path | pd.DataFrame, dataset: str, model: str, features: Names = None
     ) -> pd.DataFrame:
-        """Store a table of `mask` and `fitness` that was made elsewhere."""
+        """Store a table of `mask` and `fitness` that was made elsewhere.
+
+        scores: a file or frame with a row for every subset. Higher is better.
+        dataset, model: the names to store it under.
+        features: the name of each bit, lowest first. Default: the dataset's, or f0, f1 and so on.
+        """
         from fsl_duck.workflows.importing import import_scores
 
         landscape = import_scores(self.path, scores, dataset, model, listed(features))
@@ -211,6 +222,7 @@ class Warehouse:
         """Replay searches on stored scores, by default SFS and the GA. Return `search_summary`.
 
         algorithm: a built-in name, a function of `(objective, rng)`, or a list of these.
+        runs, seed: how many runs of each, and what seeds them.
         budget: the most evaluations of a run. Runs of another budget are stored beside these.
         replace: let these runs replace stored ones of another seed, number or outcome.
         """
@@ -244,7 +256,12 @@ class Warehouse:
         reshuffles: int = 10,
         **options: Any,
     ) -> pd.DataFrame:
-        """Add a nested estimate, a permutation null and the winner's stability: `honest_scores`."""
+        """Add a nested estimate, a permutation null and the winner's stability: `honest_scores`.
+
+        model: by default those stored for the dataset.
+        permutations: shuffles of the labels.
+        reshuffles: other folds on which to see whether the winner stays.
+        """
         from fsl_duck.workflows.running import assess_all
 
         landscapes = assess_all(
@@ -271,6 +288,7 @@ class Warehouse:
             for a model.
         objective: `cfs`, or a model whose score to maximize. Default: `cfs`; `lr` for regression.
         classifier: the model for held-out rows. Default: the objective, or `nb`.
+        max_features: never choose more.
         seed: of the search's random draws, not of the folds.
         shortlist: the most columns that a model tries. Default: what the budget affords.
         budget: evaluations of a model, after which nothing new is started. Default: 5,000.
@@ -300,7 +318,10 @@ class Warehouse:
         seed: int = 0,
         **options: Any,
     ) -> pd.DataFrame:
-        """Estimate a landscape's measures from `budget` subsets. Return `sample_estimates`."""
+        """Estimate a landscape's measures from `budget` subsets. Return `sample_estimates`.
+
+        seed: of the random draws, not of the folds.
+        """
         from fsl_duck.workflows.loading import resolve
         from fsl_duck.workflows.sampling import sample_all
 
@@ -321,7 +342,13 @@ class Warehouse:
         scheduler: str | None = None,
         dry_run: bool = False,
     ) -> Study:
-        """Run both papers' studies, for at most `time_limit` seconds, and compare the results."""
+        """Run both papers' studies, for at most `time_limit` seconds, and compare the results.
+
+        datasets, models: a part of the study. Default: all of it.
+        data_dir: a folder of the datasets' files. Default: fetch them from OpenML.
+        jobs, scheduler: as for `enumerate`.
+        dry_run: only estimate the time.
+        """
         from fsl_duck.paper.study import run_study
 
         folder = None if data_dir is None else Path(data_dir)
@@ -365,7 +392,8 @@ class Warehouse:
     ) -> alt.TopLevelMixin:
         """Return a chart, saved to `out` as HTML, PNG, SVG, PDF or JSON if that is given.
 
-        `max_nodes` and `max_edges` prune each network.
+        name: one of those that `fsl-duck chart --help` lists.
+        max_nodes, max_edges: the most to draw of each network.
         """
         from fsl_duck.workflows.reporting import chart
 
@@ -382,7 +410,10 @@ class Warehouse:
     def report(
         self, out: str | Path | None = None, dataset: Names = None, model: Names = None
     ) -> Path:
-        """Write one HTML page that opens offline, and return its path."""
+        """Write one HTML page that opens offline, and return its path.
+
+        out: by default report.html.
+        """
         from fsl_duck.workflows.reporting import report
 
         return report(self.path, listed(dataset), listed(model), Path(out) if out else None)
@@ -401,7 +432,11 @@ class Warehouse:
         write: bool = False,
         allow_files: bool = False,
     ) -> pd.DataFrame:
-        """Run SQL with `values` for its `?` marks. By default it can only read the warehouse."""
+        """Run SQL with `values` for its `?` marks. By default it can only read the warehouse.
+
+        write: let it change the warehouse.
+        allow_files: let it read and write other files.
+        """
         with run_query(self.path, query, values, write, allow_files) as result:
             return result.df()
 
@@ -420,7 +455,9 @@ class Warehouse:
     ) -> None:
         """Write a compact copy or, with `format` parquet or csv, a folder of tables.
 
-        `format` ioh writes the searches' traces for IOHanalyzer.
+        data: False leaves out the rows, and all that could give them away.
+        format: also `ioh`, which writes the searches' traces for IOHanalyzer.
+        table: only these tables or views, for parquet or csv.
         """
         from fsl_duck.warehouse.copying import export
         from fsl_duck.warehouse.ioh import export_traces
@@ -430,7 +467,10 @@ class Warehouse:
         return export(self.path, Path(out), listed(dataset), data, format, listed(table))
 
     def merge(self, other: str | Path) -> pd.DataFrame:
-        """Take in another warehouse. A conflict raises and changes nothing."""
+        """Take in another warehouse. A conflict raises and changes nothing.
+
+        other: its path. It is only read.
+        """
         from fsl_duck.workflows.sharing import merge
 
         return merge(self.path, Path(other))
@@ -438,7 +478,10 @@ class Warehouse:
     def verify(
         self, dataset: Names = None, model: Names = None, sample: int | None = None
     ) -> pd.DataFrame:
-        """Check completeness, duplicates, and a random sample of scores against scikit-learn."""
+        """Check completeness, duplicates, and a random sample of scores against scikit-learn.
+
+        sample: how many subsets of each landscape to score again.
+        """
         from fsl_duck.workflows.verifying import verify
 
         return verify(self.path, listed(dataset), listed(model), sample)

@@ -84,7 +84,7 @@ def test_a_regression_has_no_probabilities(warehouse, frame):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("t new.csv", "no landscape yet"),
+        ("t new.csv", "fsl-duck run t"),
         ("nope new.csv", "Unknown dataset"),
         ("t nowhere.csv --model nb --features dose", "no file nowhere.csv"),
         ("t new.csv --model nb --features noise", "lack 'noise'"),

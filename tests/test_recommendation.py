@@ -1,11 +1,12 @@
 """One model and one subset: the rule, its nested estimate, costs, and staying current."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from generated import generated_frame, scores_frame
+from generated import generated_frame, generated_table, scores_frame
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
@@ -18,7 +19,10 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 
 from fsl_duck import ExhaustiveSelector, FslDuckError, Warehouse
+from fsl_duck.scoring.protocol import Protocol
+from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.selection import effort, rules
+from fsl_duck.selection.beam import beam_search
 from fsl_duck.selection.costs import Prices
 from fsl_duck.selection.estimate import outer_splits
 from fsl_duck.selection.sentences import recommendation_sentences
@@ -158,7 +162,7 @@ def test_costs_bound_the_advice_and_make_the_front(cli, warehouse):
     subsets["cost"] = [round(sum(map(costs.get, each)), 9) for each in subsets["features"]]
     reach = subsets.groupby("cost")["fitness"].max().cummax().drop_duplicates()
     assert dict(zip(front["cost"], front["fitness"], strict=True)) == reach.to_dict()
-    assert "x0" in cli("recommend", "t") or "copy" in cli("recommend", "t")
+    assert "costs" not in cli("recommend", "t")
     assert warehouse.sql("from pareto_front where cost <> size or has_costs").empty
 
 
@@ -217,11 +221,34 @@ def test_a_costly_landscape_is_searched_in_the_folds(warehouse, monkeypatch):
     monkeypatch.setattr(effort, "AFFORDABLE_SECONDS", 0)
     row = advice(warehouse, planted(n_columns=64), "nb", max_features=2)
     assert row["features"] == ["x0", "x1"] and row["basis"] == "searched"
-    assert "fsl-duck recommend data --thorough" in row["text"]
+    assert "--thorough" in row["text"]
     assert warehouse.sql("from nested_folds").empty
     thorough = advice(warehouse, "data", thorough=True)
     assert thorough["basis"] == advice(warehouse, "data")["basis"] == "nested"
     assert thorough["expected_score"] == pytest.approx(row["expected_score"])
+
+
+@pytest.mark.parametrize(("least", "most"), [(1, None), (0, None), (1, 3), (0, 2)])
+def test_a_wide_enough_beam_scores_every_affordable_subset(least, most):
+    scorer = Scorer(generated_table("plain"), Protocol("nb", keep=["f0"][least:]))
+    space = space_of(scorer.n_features, least, most)
+    prices = Prices(np.arange(scorer.n_features) + 1.0, 0, 9)
+    found = beam_search(scorer, space, prices, width=20)
+    masks = {space.mask(rank): rank for rank in space.ranks}
+    affordable = [rank for m, rank in masks.items() if prices.by_bit[features_of(m)].sum() <= 9]
+    assert sorted(found.ranks) == affordable
+    assert list(found.fitness) == list(scorer.fitness([*map(space.mask, found.ranks.tolist())]))
+
+
+def test_intervals_cover_fresh_rows_and_noise_is_seldom_advised(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    from benchmarks.honesty import trial
+
+    kinds = ["noise", "noise, rare", "weak", "strong"]
+    trials = pd.DataFrame(trial(kind, seed, with_knn=False) for kind in kinds for seed in range(5))
+    advised = trials.groupby("kind")["advised"].sum()
+    assert trials["covered"].mean() >= 0.9 and trials["width"].median() < 0.45
+    assert advised["noise"] + advised["noise, rare"] <= 1 and advised["strong"] == 5
 
 
 def test_a_landscape_that_keeps_only_its_best(warehouse, monkeypatch):

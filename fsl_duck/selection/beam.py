@@ -1,11 +1,13 @@
 """Finding most of a landscape's best subsets with a small part of its evaluations."""
 
+import math
+
 import numpy as np
 
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.selection.costs import Prices
 from fsl_duck.selection.rules import Scores
-from fsl_duck.subsets import Space, subsets_of
+from fsl_duck.subsets import AllSubsets, Space
 
 WIDEST = 32
 
@@ -18,20 +20,30 @@ def beam_width(space: Space, evaluations: float) -> int:
 
 def beam_search(scorer: Scorer, space: Space, prices: Prices, width: int) -> Scores:
     """Grow the `width` best affordable subsets of each size by every other feature."""
-    n, beam = space.n_features, [0]
-    ranks: list[int] = []
+    beam = np.empty((1, 0), np.int64)
     levels, best, best_by_fold = [], -np.inf, np.empty(0)
     for size in space.sizes:
-        grown = sorted({mask | 1 << bit for mask in beam for bit in range(n)} - set(beam))
-        masks = grown if size else beam
-        masks = [masks[i] for i in np.flatnonzero(prices.of(subsets_of(masks, n)) <= prices.limit)]
-        if not masks:
+        ranks = _grown(space, beam) if size else np.array([0])
+        ranks = ranks[prices.of(space.subsets(ranks)) <= prices.limit]
+        if not ranks.size:
             break
-        fitness, by_fold, _ = scorer.scores(subsets_of(masks, n))
+        fitness, by_fold, _ = scorer.scores(space.subsets(ranks))
         order = np.argsort(-fitness, kind="stable")
         if fitness[order[0]] > best:
             best, best_by_fold = fitness[order[0]], by_fold[:, order[0]]
-        beam = [masks[place] for place in order[:width]]
-        ranks += map(space.rank, masks)
-        levels.append(fitness)
-    return Scores(space, np.array(ranks, np.int64), np.concatenate(levels), best_by_fold)
+        beam = space.subsets(ranks[order[:width]]).members[:, :size]
+        levels.append((ranks, fitness))
+    ranks, fitness = map(np.concatenate, zip(*levels, strict=True))
+    return Scores(space, ranks, fitness, best_by_fold)
+
+
+def _grown(space: Space, beam: np.ndarray) -> np.ndarray:
+    """Return the distinct ranks of the subsets with one feature more than a row of members."""
+    n, size = space.n_features, beam.shape[1] + 1
+    members = np.column_stack([beam.repeat(n, axis=0), np.tile(np.arange(n), len(beam))])
+    members.sort(axis=1)
+    members = members[(np.diff(members, axis=1) > 0).all(axis=1)]
+    if isinstance(space, AllSubsets):
+        return np.unique((1 << members).sum(axis=1))
+    binomials = np.array([[math.comb(c, k + 1) for c in range(n)] for k in range(size)])
+    return space.rank(2**size - 1) + np.unique(binomials[np.arange(size), members].sum(axis=1))

@@ -95,7 +95,6 @@ class HeldOut:
             ours, chance = (
                 self.scores(part, None, "balanced_accuracy") for part in ("columns", None)
             )
-            # Nothing beats the recall of always saying yes, so only chance is a fair rival.
             is_clear = is_clear_gain(ours - chance, self.splits)
         expected = choice if is_clear or constant is None else constant
         low, high = interval(expected, self.splits, self.table, scoring) or (None, None)

@@ -1,6 +1,5 @@
 """A row of the view `recommendations` in plain sentences, for the terminal and the report."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -90,8 +89,5 @@ def _basis(row: Row) -> Iterator[str]:
     if row["low"] is None:
         yield "One fold gives no interval."
     if row["basis"] == "searched":
-        command = shlex.join(["fsl-duck", "recommend", row["dataset"], "--thorough"])
-        yield (
-            "To save time, costly landscapes were searched there and not enumerated again. "
-            f"To enumerate them, run: {command}"
-        )
+        yield "To save time, costly landscapes were searched there and not enumerated again;"
+        yield "--thorough, on run or recommend, enumerates them."

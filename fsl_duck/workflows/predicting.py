@@ -1,6 +1,7 @@
 """Fitting the recommended model on a dataset's stored rows, and predicting new ones."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,7 @@ from fsl_duck.selection.costs import Budget
 from fsl_duck.text import plural
 from fsl_duck.warehouse.connection import Connection, reading
 from fsl_duck.warehouse.datasets import Dataset, read_dataset, read_splits
-from fsl_duck.warehouse.landscapes import Landscape, finished_landscapes, select_landscapes
+from fsl_duck.warehouse.landscapes import Landscape, select_landscapes
 from fsl_duck.warehouse.recommendations import read_recommendations
 from fsl_duck.workflows.jobs import Job
 from fsl_duck.workflows.recommending import (
@@ -71,8 +72,7 @@ def fit(
         for each in features
         for p in ([each] if each in known else map(str.strip, each.split(",")))
     ]
-    # A constant has no kept feature either.
-    used = list(dict.fromkeys([*protocol.keep, *features])) if features else []
+    used = list(dict.fromkeys(features))
     columns = {table.position(column) for each in used for column in bundles.get(each, [each])}
     chosen = table.take_columns(sorted(columns))
     pipeline = fitted_pipeline(table, replace(protocol, keep=(), bundles={}), chosen.names)
@@ -89,7 +89,12 @@ def _recommendation(path: Path, name: str, scoring: Any) -> tuple[dict[str, Any]
         return of == scoring if isinstance(scoring, str) else of not in ("cfs_merit", "score")
 
     with reading(path) as db:
-        finished = finished_landscapes(db, [name])
+        finished = [each for each in select_landscapes(db, [name]) if each.finished]
+        if not finished:
+            raise FslDuckError(
+                f"{name} has no finished landscape to recommend from. Give both --model and "
+                f"--features, or first run: {shlex.join(['fsl-duck', 'run', name])}"
+            )
         rows = [row for row in read_recommendations(db, name) if is_wanted(row["scoring"])]
         if isinstance(scoring, str) and not any(each.scoring == scoring for each in finished):
             raise unknown("score", scoring, dict.fromkeys(each.scoring for each in finished))

@@ -1,6 +1,7 @@
 """The steps of the main job, in order."""
 
 import math
+import shlex
 from dataclasses import replace
 from functools import partial
 from numbers import Real
@@ -73,7 +74,18 @@ def run_all(path: Path, enumerations: list[Enumeration], wishes: Wishes) -> list
     scorers = {each.job.identity.digest: each.job.scorer for each in enumerations}
     search(path, landscapes, (), scorers=scorers)
     recommend(path, entries, wishes)
+    _name_other_rivals(path, landscapes)
     return landscapes
+
+
+def _name_other_rivals(path: Path, landscapes: list[Landscape]) -> None:
+    kinds = {(each.scoring, each.folds_digest) for each in landscapes}
+    ours, dataset = {each.digest for each in landscapes}, landscapes[0].dataset
+    with reading(path) as db:
+        stored = [each for each in select_landscapes(db, [dataset]) if each.digest not in ours]
+    if others := [e.model for e in stored if e.finished and (e.scoring, e.folds_digest) in kinds]:
+        command = shlex.join(["fsl-duck", "recommend", dataset])
+        say(f"To choose among these and the stored {', '.join(others)}, run: {command}")
 
 
 def _enumerated(enumerations: list[Enumeration], wishes: Wishes) -> list[Entry]:
