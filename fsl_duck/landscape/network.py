@@ -108,7 +108,7 @@ def _unite_level_optima(
     for source in range(node.size):
         for edge in range(starts[source], starts[source + 1]):
             if fitness[target[edge]] == fitness[source]:
-                one, other = _root(node, source), _root(node, np.int64(target[edge]))
+                one, other = _root(node, source), _root(node, target[edge])
                 node[max(one, other)] = min(one, other)
     # A parent is lower than its child, so it has been settled by now.
     for optimum in range(node.size):
