@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import cycle, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -61,10 +62,15 @@ def rows(
         (model, scale), rng = VARIANTS[variant], np.random.default_rng(1)
         found, turns = {}, cycle(tables[task])
         for scoring in scorings[task]:
-            options = {"scoring": scoring, "scale": scale, "runs": 1, "shuffle": False}
+            options: dict[str, Any] = {
+                "scoring": scoring,
+                "scale": scale,
+                "runs": 1,
+                "shuffle": False,
+            }
             # Many scores are undefined on some sets, such as those with more than two classes.
             for _, table in zip(tables[task], turns, strict=False):
-                positive = table.classes[1] if len(table.classes or ()) == 2 else None
+                positive = table.classes[1] if table.classes and len(table.classes) == 2 else None
                 try:
                     scorer = Scorer(table, Protocol(model, positive=positive, **options))
                     if not scorer.slow_reason:

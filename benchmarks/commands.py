@@ -77,6 +77,7 @@ def _mlxtend(shared: Path) -> Iterator[Row]:
         theirs = ExhaustiveFeatureSelector(model, max_features=10, print_progress=False)
         with threadpool_limits(1):
             times = [timed(partial(each.fit, table.values, table.y)) for each in (ours, theirs)]
+        assert ours.scores_ is not None
         same = [
             abs(ours.scores_[sum(1 << i for i in found["feature_idx"])] - found["avg_score"])
             <= 1e-9

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.naive_bayes import BernoulliNB
 
 from benchmarks.common import EIGHT, PAPER_SETS, VARIANTS, Row, load, peak_mb, reset_peak
 from benchmarks.peers import loop_seconds
@@ -21,7 +21,7 @@ from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.subsets import AllSubsets, subsets_of
 
 GENERAL = {
-    "general-qda": QuadraticDiscriminantAnalysis(reg_param=0.1),
+    "general-bernoulli": BernoulliNB(),
     "general-extra-trees": ExtraTreesClassifier(20, random_state=0),
 }
 # The geometric mean over the eight, and the worst of all 14.
@@ -35,7 +35,7 @@ TARGETS = {
     "lr": (None, 1),
     "lda": (5000, None),
     "gb": (15, None),
-    "general-qda": (None, 0.95),
+    "general-bernoulli": (None, 0.95),
     "general-extra-trees": (None, 0.95),
 }
 
@@ -101,7 +101,8 @@ def _one_run(scorer: Scorer) -> Scorer:
 
 def _identical(scorer: Scorer, tasks: list[Task], rng: np.random.Generator, seconds: float) -> Row:
     """Compare fits from the timed blocks with scikit-learn's."""
-    plain, same = _one_run(scorer).without_engine("It is the reference."), []
+    plain = _one_run(scorer).without_engine("It is the reference.")
+    same: list[bool] = []
     started = time.process_time()
     while not same or time.process_time() - started < seconds:
         fold, masks, scores = tasks[rng.integers(len(tasks))]

@@ -23,6 +23,7 @@ from fsl_duck import ExhaustiveSelector, Warehouse
 from fsl_duck.enumeration.plan import make_plan
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
+from fsl_duck.scoring.scores import CRITERIA
 from fsl_duck.subsets import Space, space_of
 from fsl_duck.subsets.spaces import MAX_COMPLETE
 
@@ -77,6 +78,9 @@ def rows(
             masks = [drawn.mask(place) for place in range(len(drawn))]
             theirs = {peer: PEERS[peer](scorer, masks, min(seconds / 8, 5)) for peer in job.targets}
             for door in doors:
+                # Only the built-in lr has criteria, and a selector takes a user's estimator.
+                if door == "selector" and job.scoring in CRITERIA:
+                    continue
                 ours = _seconds(door, job, frame, scorer, jobs)
                 for peer, each in theirs.items():
                     yield {

@@ -87,7 +87,8 @@ def design_of(columns: Columns, penalty: float) -> Design:
 
 def compressed(rows: np.ndarray) -> np.ndarray:
     """Return no more rows than columns, with the same products between the columns."""
-    return np.linalg.qr(rows, "r") if rows.shape[1] < min(len(rows), MOST_FACTORIZED) else rows
+    is_tall = rows.shape[1] < min(len(rows), MOST_FACTORIZED)
+    return np.asarray(np.linalg.qr(rows, "r")) if is_tall else rows
 
 
 def _row_space(block: np.ndarray, lengths: np.ndarray) -> np.ndarray:

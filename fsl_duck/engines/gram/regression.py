@@ -73,7 +73,7 @@ class LeastSquaresEngine(_RegressionEngine):
     def score(self, subsets: Subsets) -> np.ndarray:
         scores = super().score(subsets)
         if (left := np.flatnonzero(np.isnan(scores))).size:
-            again = subsets_of([subsets.mask(place) for place in left], subsets.n_features)
+            again = subsets_of([subsets.mask(place) for place in left.tolist()], subsets.n_features)
             with np.errstate(all="ignore"):
                 for places, fits in self._truncation.fits(again):
                     scores[left[places]] = self.grade(fits, again, 0)
@@ -120,7 +120,7 @@ class RidgeEngine(_RegressionEngine):
         longest = np.sort((data.columns.train**2).sum(axis=0))[::-1].cumsum()
         sound = np.count_nonzero(_UNIT_ROUNDOFF * longest < 1e-11 * penalty)
         unranked = longest.size - np.isfinite(self.solver.lengths).sum()
-        most = max(sound, len(fold.y_train))
+        most = max(int(sound), len(fold.y_train))
         self._highest_rank = most - unranked if longest.size > most else None
 
     def targets(self) -> tuple[np.ndarray, np.ndarray]:

@@ -146,7 +146,7 @@ class Solver:
         """Plan a walk if neighboring masks have much to share, and the states fit in memory."""
         if not isinstance(subsets, NarrowMasks) or len(subsets) < 2 * WIDTH:
             return None
-        masks = np.require(subsets.masks, requirements="CW")
+        masks = np.require(subsets.masks, requirements=["C", "W"])
         sample = masks[masks.size // 2 :][:64]
         change = np.sort(sample[1:] ^ sample[:-1])[sample.size // 2]
         if change >= WIDTH and (change >= 2**16 or np.bitwise_count(sample[0]) < 5):
@@ -155,7 +155,8 @@ class Solver:
         order = np.array([*range(LANE_BITS, n_bits), *range(LANE_BITS), self.widths.size - 1])
         widths = self.widths[order]
         firsts = np.append(0, widths.cumsum()) + n_targets
-        homes = cell(np.append(firsts[-1], firsts[1 : -LANE_BITS - 1]), 0).cumsum()
+        sizes = np.append(firsts[-1], firsts[1 : -LANE_BITS - 1]).tolist()
+        homes = np.cumsum([cell(size, 0) for size in sizes])
         if homes[-1] > _MOST_STATE_CELLS:
             return None
         work = _workspace(n_targets, int(firsts[-1]), int(homes[-1]))
@@ -165,7 +166,7 @@ class Solver:
         return _Plan(walk, masks, (firsts, homes), work)
 
     def _plan_gather(self, subsets: Subsets) -> _Plan:
-        members, too_wide = np.require(subsets.members, requirements="CW"), None
+        members, too_wide = np.require(subsets.members, requirements=["C", "W"]), None
         most = self.widths[-1] + members.shape[1] * self.widths[:-1].max(initial=0)
         if most > 4 * WIDTH:
             sizes = self.widths[-1] + np.append(self.widths[:-1], 0)[members].sum(axis=1)

@@ -63,7 +63,7 @@ class LogisticEngine(Engine):
         )
 
     def score(self, subsets: Subsets) -> np.ndarray:
-        members = np.require(subsets.members, requirements="CW")
+        members = np.require(subsets.members, requirements=["C", "W"])
         n_free, length = self._sample.labels.shape
         widest = self._widths[-1] + np.append(self._widths[:-1], 0)[members].sum(axis=1).max()
         n_columns = int(min(widest, max(1, MOST_PARAMETERS // n_free)))

@@ -73,7 +73,9 @@ def multiply(target: Pointer, left: Pointer, right: Pointer, length: int) -> Non
 
 
 @inlined
-def add_multiple(target: Pointer, base: Pointer, factor: float, source: Pointer, length: int) -> None:
+def add_multiple(
+    target: Pointer, base: Pointer, factor: float, source: Pointer, length: int
+) -> None:
     for block in span(0, length // BLOCK):
         at = block * BLOCK
         store(target, at, multiply_add(load(source, at, BLOCK), factor, load(base, at, BLOCK)))
