@@ -60,7 +60,7 @@ def correlation_chart(pairs: pd.DataFrame, palette: Palette) -> Chart:
     y = alt.Y("pair:N", scale={"domain": order}, title=None, axis=BANDS)
     x: dict[str, Any] = {
         "title": "Spearman correlation of the scores",
-        "scale": {"domainMax": 1},
+        "scale": {"domainMax": 1, "padding": 8},
         "axis": {"tickCount": 5},
     }
     step = 16 + 2 * len(datasets.colors)
@@ -91,7 +91,11 @@ def size_chart(summary: pd.DataFrame, palette: Palette) -> Chart:
         is_count = measure == "n_local_optima"
         rho = rank_correlation(table, size, measure)
         return points.encode(
-            alt.X(f"{size}:Q", title=_SIZES[size], axis=WHOLE | {"tickCount": 4}).scale(
+            alt.X(
+                f"{size}:Q",
+                title=_SIZES[size],
+                axis=LOG if size == "n_rows" else WHOLE | {"tickCount": 4},
+            ).scale(
                 **({"zero": False} if size == "n_features" else {"type": "log"}),
                 nice=False,
                 padding=12,
