@@ -4,6 +4,7 @@ With both, any rule of choice is judged by a look-up. They are saved, so they ar
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -20,7 +21,7 @@ TESTING = [
     "heart-statlog", "breast-w", "credit-approval", "lymph",
     "page-blocks", "vowel", "letter", "breast_cancer",
 ]  # fmt: skip
-MODELS = {
+MODELS: dict[str, dict[str, Any]] = {
     "nb": {"model": "nb"},
     "dt": {"model": "dt", "runs": 1},
     "knn-scaled": {"model": "knn", "scale": True},
@@ -32,13 +33,14 @@ def draw(shared: Path, name: str, number: int) -> tuple[Table, np.ndarray, np.nd
     """Return some of a table's columns, with training and test rows, anew for each `number`."""
     table = read_source(name).table if name == "breast_cancer" else load(shared, name)
     rng = np.random.default_rng(number)
-    table = table.take_columns(np.sort(rng.permutation(len(table.names))[:MOST_COLUMNS]))
+    table = table.take_columns(sorted(rng.permutation(len(table.names))[:MOST_COLUMNS]))
     n_train = min(MOST_TRAINING_ROWS, table.n_rows * 7 // 10)
     n_test = min(MOST_TEST_ROWS, table.n_rows - n_train)
     rows = np.arange(table.n_rows)
-    return table, *train_test_split(
+    train, test = train_test_split(
         rows, train_size=n_train, test_size=n_test, stratify=table.y, random_state=number
     )
+    return table, train, test
 
 
 def landscapes(shared: Path, cache: Path, name: str, model: str, number: int) -> np.ndarray:

@@ -302,9 +302,10 @@ class Warehouse:
         inner, outer, decisions = protocols_for(
             dataset.table, objective, classifier, settings_of(request)
         )
+        methods: list[str | None] = [*listed(method)]
         wanted = [
             SelectionRequest(each, inner, max_features, seed, shortlist, budget)
-            for each in [*listed(method)] or [None]
+            for each in methods or [None]
         ]
         ids = [select(self.path, dataset, each, outer, decisions) for each in wanted]
         return self.sql(scripts("queries")["selected"], [ids])

@@ -70,3 +70,4 @@ def fill(warehouse):
         warehouse.select(frame, ["pgss", "ss"], name=name)
     warehouse.sample("wide", "cfs", budget=1500)
     warehouse.enumerate("wider", "nb", max_features=2)
+    warehouse.enumerate("wider", "lr", scoring="aic", max_features=1)

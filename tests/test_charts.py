@@ -310,7 +310,7 @@ def test_pooled_curves_keep_their_last_value_and_compare_like_with_like():
 
 
 def test_the_report_leads_with_the_recommendation_and_rings_it_on_the_front(warehouse):
-    frame = generated_frame(n_columns=4, n_rows=120)
+    frame = generated_frame(n_columns=4, n_rows=600)
     Path("costs.csv").write_text("feature,cost\nf0,1.5\nf1,20\nf2,300\nf3,4000\n")
     warehouse.run(frame, "nb", name="d", costs="costs.csv")
     advice = warehouse.sql("from recommendations").iloc[0]

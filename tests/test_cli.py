@@ -29,8 +29,8 @@ def test_the_main_job(cli, table):
     assert "optimistic" in said and "held out from the choice" in said
     assert "The best of 31 subsets" in Path("report.html").read_text()
     rows = json.loads(cli("sql", "from search_summary", "--format", "json"))
-    assert len(rows) == 9 and {row["n_runs"] for row in rows} == {31}
-    assert cli("list").count("analyzed") == 3
+    assert len(rows) == 15 and {row["n_runs"] for row in rows} == {31}
+    assert cli("list").count("analyzed") == 5
 
 
 def test_a_stored_label_names_its_landscape(cli, table):

@@ -13,7 +13,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fsl_duck import ExhaustiveSelector, FslDuckError, ScatterSearchSelector
 
 
-@parametrize_with_checks([ExhaustiveSelector(GaussianNB()), ScatterSearchSelector(random_state=0)])
+# Two of the checks have 30 features.
+@parametrize_with_checks(
+    [ExhaustiveSelector(GaussianNB(), max_features=2), ScatterSearchSelector(random_state=0)]
+)
 def test_scikit_learn_accepts_the_selectors(estimator, check):
     check(estimator)
 

@@ -82,7 +82,7 @@ def test_removing_one_landscape_or_a_parent(filled, cli):
     cli("remove", "small", "--model", "knn", "--yes")
     assert "wide-ss" in cli("remove", "wide", "--yes")
     left = filled.contents()
-    assert left["dataset"].tolist() == ["small", "tiny", "wider", "wider", "wider"]
+    assert left["dataset"].tolist() == ["small", "tiny", *["wider"] * 4]
     assert len(scores(filled)) == 127 + 15 and filled.sql("from model_correlation").empty
 
 

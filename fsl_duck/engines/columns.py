@@ -27,7 +27,9 @@ class ColumnIndex:
         firsts = np.flatnonzero(np.diff(column_bits, prepend=ALWAYS - 1))
         owners = column_bits[firsts] - ALWAYS
         starts = np.append(0, np.bincount(owners).cumsum())
-        self._runs = Runs(np.append(firsts, column_bits.size), owners.argsort(kind="stable"), starts)
+        self._runs = Runs(
+            np.append(firsts, column_bits.size), owners.argsort(kind="stable"), starts
+        )
         kept, *widths = np.bincount(column_bits - ALWAYS)
         # NONE looks up the last entry.
         self._kept, self._widths = kept, np.array([*widths, 0])

@@ -13,7 +13,7 @@ Row = Mapping[Any, Any]
 def recommendation_sentences(row: Row) -> list[str]:
     """Return paragraphs of plain text. The first says what to use, the second what to expect."""
     known = {name: None if _is_null(cell) else cell for name, cell in row.items()}
-    parts = (_advice, _expectation, _alternatives, _basis)
+    parts = (_advice, _expectation, _all_features, _smaller, _basis)
     return [text for part in parts if (text := " ".join(part(known)))]
 
 
@@ -59,13 +59,16 @@ def _expectation(row: Row) -> Iterator[str]:
         yield f"The positive class is {row['positive']!r}."
 
 
-def _alternatives(row: Row) -> Iterator[str]:
+def _all_features(row: Row) -> Iterator[str]:
     everything, expected = row["all_features_score"], row["expected_score"]
     is_a_part = 0 < len(row["features"]) < row["n_candidates"]
     is_behind = None not in (everything, expected) and everything > expected
     if is_a_part and is_behind and number(everything) != number(expected):
         yield "All features did better on held-out rows than chosen ones."
         yield "If only the score matters and you can have them all, keep them all."
+
+
+def _smaller(row: Row) -> Iterator[str]:
     if row["smaller_features"] is not None:
         smaller = list(row["smaller_features"])
         cost = "" if row["smaller_cost"] is None else f" at a cost of {row['smaller_cost']:,.10g}"

@@ -51,7 +51,9 @@ def _transpose_between(call: Call) -> None:
 
     def row(array: int, index: int) -> Any:
         corner, stride = call.scalar(array + 1), call.scalar(array + 2)
-        return call.cells(array, builder.add(corner, builder.mul(stride, stride.type(index))), WIDTH)
+        return call.cells(
+            array, builder.add(corner, builder.mul(stride, stride.type(index))), WIDTH
+        )
 
     rows = [builder.load(row(0, index), align=1) for index in range(WIDTH)]
     # Each round swaps one bit of a cell's row number with that bit of its column number.

@@ -130,7 +130,12 @@ class WideMasks(Subsets):
         bit_of = {feature: bit for bit, feature in enumerate(varying)}
         masks = [mask_of(map(bit_of.__getitem__, features_of(mask & differing))) for mask in run]
         shared = features_of(run[0] & ~differing)
-        return Batch(*(np.array(each, np.int64) for each in (shared, varying, masks)), places)
+        return Batch(
+            np.array(shared, np.int64),
+            np.array(varying, np.int64),
+            np.array(masks, np.int64),
+            places,
+        )
 
 
 class Combinations(Subsets):

@@ -55,14 +55,12 @@ def read_chunks(files: Iterable[Path]) -> list[Chunk]:
 
 def _chunk(first: int, fitness: list[float] | None, *rest: Any) -> Chunk:
     # A line of format 1 ends with the libraries.
-    *origin, leaders, census, stop = (
-        rest if rest[5:] else (*rest, None, None, first + len(fitness or ()))
+    origin = rest[:5]
+    leaders, census, stop = rest[5:] or (None, None, first + len(fitness or ()))
+    chunk = Chunk(
+        range(first, stop), None if fitness is None else np.array(fitness, dtype=float), *origin
     )
-    return Chunk(
-        range(first, stop),
-        None if fitness is None else np.array(fitness, dtype=float),
-        *origin,
-    )._replace(
+    return chunk._replace(
         leaders=Leaders(*map(np.array, leaders)) if leaders and leaders[0] else None,
-        census=census and Census(*map(np.array, census)),
+        census=Census(*map(np.array, census)) if census else None,
     )

@@ -103,9 +103,8 @@ def _read_again(table: Table, name: str, options: ReadOptions, settled: bool) ->
         if values is not None:
             frame[column] = values
             is_dropped = (role == "groups" and options.no_groups) or column in options.drop
-            options = replace(
-                options, **{role: getattr(options, role) or (None if is_dropped else column)}
-            )
+            named: Any = getattr(options, role) or (None if is_dropped else column)
+            options = replace(options, **{role: named})
     if table.classes is None:
         frame[table.target] = table.y
     else:

@@ -67,9 +67,8 @@ def stored_entries(db: Connection, finished: Sequence[Landscape]) -> list[Entry]
     entries = []
     for landscape in finished:
         scorer = stored_scorer(db, landscape) if Entry(landscape, None).has_folds else None
-        entries.append(
-            Entry(landscape, scorer and cache(partial(make_plan, scorer, landscape.space)))
-        )
+        plan = None if scorer is None else cache(partial(make_plan, scorer, landscape.space))
+        entries.append(Entry(landscape, plan))
     return entries
 
 

@@ -134,7 +134,8 @@ def _search_one(
         return say(
             f"{landscape.title}: no search. It keeps only its best, and lacks rows or a model."
         )
-    if terrain.uncertainty is None and wanted.pop("pgss", None):
+    if terrain.uncertainty is None and "pgss" in wanted:
+        del wanted["pgss"]
         say(f"{landscape.title}: pgss skipped. It needs raw rows, classes, a column a feature.")
     results = {}
     try:

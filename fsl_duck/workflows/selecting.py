@@ -87,7 +87,8 @@ def select(
             f"Select from {dataset.selected_from!r}."
         )
     judge = Scorer(table, outer)
-    row = _describe(dataset, request, judge) | {"decisions": list(decisions)}
+    row = _describe(dataset, request, judge)
+    row["decisions"] = list(decisions)
     for line in decisions:
         say(line)
     if (found := find_stored(path, "selections", dataset, row["digest"])) is not None:

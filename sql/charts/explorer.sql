@@ -41,12 +41,10 @@ sizes as (
 
 leaders as (
     select
-        sizes.landscape_id,
-        sizes.size,
-        leader.loss,
-        leader.rank
+        landscape_id,
+        size,
+        unnest(best, recursive := true) -- noqa: AL03
     from sizes
-    cross join unnest(sizes.best) as listed (leader)
 ),
 
 parts as (

@@ -9,8 +9,9 @@ select
 from best_by_size
 left join landscape_summary on best_by_size.landscape_id = landscape_summary.landscape_id
 where list_contains($1, best_by_size.landscape_id)
-qualify row_number() over (
-    partition by best_by_size.landscape_id
-    order by best_by_size.best_fitness desc, best_by_size.size asc
-) = 1
+qualify
+    row_number() over (
+        partition by best_by_size.landscape_id
+        order by best_by_size.best_fitness desc, best_by_size.size asc
+    ) = 1
 order by best_by_size.landscape_id;

@@ -30,7 +30,7 @@ create table stored_search_traces (
 comment on table stored_search_traces is 'One row per improvement in a run of a search.';
 comment on column stored_search_traces.landscape_id is 'Number of the landscape in this file.';
 comment on column stored_search_traces.algorithm is 'Name of the search.';
-comment on column stored_search_traces.budget is 'Most evaluations of the run; null if none was set.';
+comment on column stored_search_traces.budget is 'Most evaluations of the run, if any was set.';
 comment on column stored_search_traces.run is 'Number of the run, from 0.';
 comment on column stored_search_traces.evaluations is 'Evaluations so far, this one included.';
 comment on column stored_search_traces.best_fitness is 'The new best fitness.';
