@@ -65,6 +65,7 @@ def test_scores_and_fold_scores_are_those_of_a_naive_loop(warehouse):
     assert warehouse.verify()["status"].item() == "ok"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["nb", "knn", "dt", "svc", "lr", "cfs"])
 def test_a_wide_table_scores_as_its_columns_do_alone(warehouse, model):
     names = ["f0", "f30", "f31", "f62", "f69"]
@@ -94,6 +95,7 @@ def test_kept_features_are_not_counted_and_k_is_part_of_the_identity(warehouse):
     assert warehouse.enumerate("data", "nb-keep-max2")["landscape_id"].item() == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("frame", "limit"), [(NARROW, 4), (WIDE, 2)])
 def test_a_large_space_keeps_its_best_however_it_is_run(frame, limit, monkeypatch, request):
     whole = Warehouse("whole.duckdb")

@@ -53,6 +53,7 @@ def rough(warehouse, n_features, dataset="d", model="m", names=None, levels=40):
     return warehouse.analyze().iloc[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHARTS)
 def test_every_chart_is_valid_draws_marks_and_can_be_read(filled, name):
     chart = filled.chart(name)
@@ -65,6 +66,7 @@ def test_every_chart_is_valid_draws_marks_and_can_be_read(filled, name):
         assert "_" not in tip["title"] and (tip["type"] == "nominal" or tip["format"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("extension", "start"),
     [("png", b"\x89PNG"), ("svg", b"<svg"), ("pdf", b"%PDF"), ("json", b"{"), ("html", b"<!doc")],
@@ -74,6 +76,7 @@ def test_the_extension_chooses_the_format(filled, cli, extension, start):
     assert Path(f"lon.{extension}").read_bytes().startswith(start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["shapley", "interactions", "explorer"])
 def test_long_names_are_drawn_whole(warehouse, name):
     names = [f"{'a question that starts like all the others ' * 2}{end}" for end in "abc"]
@@ -81,6 +84,7 @@ def test_long_names_are_drawn_whole(warehouse, name):
     assert set(names) <= set(texts(svg_of(warehouse.chart(name))))
 
 
+@pytest.mark.slow
 def test_control_characters_and_javascript_names_are_only_text(warehouse):
     names = ["red\x1b[31m", "nul\x00\ufffe", "constructor", "__proto__", "a.b[0]'\""]
     rough(warehouse, 5, "d\x1b", "m\x07", names)
@@ -94,6 +98,7 @@ def test_control_characters_and_javascript_names_are_only_text(warehouse):
     assert nx.read_graphml("lon.graphml").graph["dataset"] == "d\\x1b"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("chart", "fdc"), ("report",)])
 def test_no_output_replaces_the_warehouse(warehouse, cli, command):
     rough(warehouse, 3)
@@ -103,6 +108,7 @@ def test_no_output_replaces_the_warehouse(warehouse, cli, command):
     assert stored.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["lon", "cm-lon"])
 def test_a_network_is_drawn_whole_with_direction_and_plateaus(warehouse, kind):
     rough(warehouse, 9, levels=8)
@@ -132,6 +138,7 @@ def test_a_network_is_pruned_on_request_and_says_so(warehouse):
             reporting.chart(warehouse.path, name, [], [], None, limit)
 
 
+@pytest.mark.slow
 def test_past_what_can_be_drawn_only_the_largest_networks_are_cut(warehouse, monkeypatch):
     rough(warehouse, 5, "little")
     rough(warehouse, 9, "large")
@@ -159,6 +166,7 @@ def test_the_chart_and_the_sentences_give_one_chance_and_its_basis(warehouse):
     assert labels["ga"][0] == "≈" and f"algorithm {labels['ga'][1:]} (in 31 runs)" in sentence
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores", [[0.5], [0.5] * 7])
 def test_the_smallest_and_flattest_landscapes_are_reported(warehouse, scores):
     warehouse.import_scores(scores_frame(scores), "d", "m")
@@ -190,6 +198,7 @@ def test_models_differ_in_color_and_keep_their_family_s(labels):
     assert colors[labels[0]] == model_palette(["knn-scaled", "knn"]).colors["knn"]
 
 
+@pytest.mark.slow
 def test_the_correlations_are_colored_by_dataset(warehouse):
     for dataset in "abcd":
         for model, power in (("m", 1), ("n", -1)):
@@ -251,6 +260,7 @@ def test_an_exact_explorer_takes_under_three_bytes_a_subset(warehouse):
     assert sizes[1] - sizes[0] < 3 * 2**14
 
 
+@pytest.mark.slow
 def test_a_bounded_landscape_is_reported_for_what_it_has(warehouse):
     warehouse.run(generated_frame(n_columns=70, n_classes=2), "nb", name="d", max_features=2)
     (sentences,) = warehouse.summary().values()
@@ -264,6 +274,7 @@ def test_a_bounded_landscape_is_reported_for_what_it_has(warehouse):
         warehouse.chart("lon")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_columns", "options"),
     [(5, {"keep": ["f1"]}), (6, {"max_features": 2}), (70, {"keep": ["f9"], "max_features": 1})],
@@ -277,6 +288,7 @@ def test_the_explorer_opens_on_the_warehouse_s_best_subsets(warehouse, n_columns
     assert dots == {(f, str(place)) for place, row in enumerate(best["features"], 1) for f in row}
 
 
+@pytest.mark.slow
 def test_a_user_s_search_is_drawn_and_only_then_is_there_a_benchmark(warehouse):
     def count_up(objective, rng):
         for mask in range(1, 2**objective.n_features):
@@ -309,6 +321,7 @@ def test_pooled_curves_keep_their_last_value_and_compare_like_with_like():
     }
 
 
+@pytest.mark.slow
 def test_the_report_leads_with_the_recommendation_and_rings_it_on_the_front(warehouse):
     frame = generated_frame(n_columns=4, n_rows=600)
     Path("costs.csv").write_text("feature,cost\nf0,1.5\nf1,20\nf2,300\nf3,4000\n")

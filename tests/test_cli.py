@@ -33,6 +33,7 @@ def test_the_main_job(cli, table):
     assert cli("list").count("analyzed") == 5
 
 
+@pytest.mark.slow
 def test_a_stored_label_names_its_landscape(cli, table):
     assert "table / nb-scaled" in cli("run", table, "--model", "nb", "--scale")
     scores = cli("assess", "table", "--model", "nb-scaled", "--permutations", 2, "--format", "json")
@@ -52,6 +53,7 @@ def test_a_dry_run_writes_nothing(cli, table, warehouse):
     assert not warehouse.path.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -166,6 +168,7 @@ def test_the_default_report_replaces_only_a_report(filled, cli):
     assert Path("report.html").read_text() == "my thesis"
 
 
+@pytest.mark.slow
 def test_names_stay_text(cli, warehouse):
     names = ['it\'s "x"; --', "</script><b>", "a.b[0]", "[red]x[/red]", "=1+1", "\x1b[2Jwiped"]
     frame = generated_frame().set_axis([*names, "label"], axis=1)

@@ -13,6 +13,8 @@ from fsl_duck import FslDuckError, Warehouse
 from fsl_duck.enumeration import cluster as clusters
 from fsl_duck.enumeration import plan
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 
 

@@ -49,6 +49,7 @@ def test_a_kernel_depends_on_what_its_module_imports():
     assert "engines/trees/rf.py" not in found
 
 
+@pytest.mark.slow
 def test_code_is_loaded_until_a_source_changes_or_the_cache_is_damaged(package):
     assert [run(), run()] == [("1 0", ""), ("1 1", "")]
     (package / "constants.py").write_text("ANSWER = 2\n")

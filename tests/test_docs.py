@@ -20,6 +20,7 @@ def code(page, language):
     return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), flags=re.S))
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs():
     for line in code("docs/tutorial.md", "sh").splitlines():
         result = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
@@ -27,6 +28,7 @@ def test_the_tutorial_runs():
     assert Warehouse().explain("wine", "knn").set_index("feature")["shapley"]["proline"] < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["docs/api.md", "README.md"])
 def test_the_python_examples_run(page):
     names = {}
@@ -34,6 +36,7 @@ def test_the_python_examples_run(page):
     assert len(names["chosen"]) > 0
 
 
+@pytest.mark.slow
 def test_the_search_examples_run():
     pytest.importorskip("optuna")
     names = {}

@@ -17,7 +17,7 @@ from fsl_duck.enumeration import plan as planning
 from fsl_duck.enumeration.dispatch import score_space
 from fsl_duck.enumeration.plan import Plan
 from fsl_duck.enumeration.tasks import cut
-from fsl_duck.enumeration.workers import Processes, Workers
+from fsl_duck.enumeration.workers import Processes, Threads, Workers
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.subsets import space_of
@@ -47,12 +47,18 @@ def forget_masks_from(warehouse, mask):
     )
 
 
-@pytest.mark.parametrize("model", ["nb", "knn", "dt"])
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["nb", "knn", "dt", "lda"])
 def test_chunking_and_workers_change_nothing(model):
     scorer = Scorer(generated_table("everything"), Protocol(model))
     whole, *others = (
         score_space(Plan(scorer, space_of(6), block, seconds), workers)
-        for block, seconds, workers in [(64, 0, Workers()), (1, 1, Workers()), (8, 1, Processes(2))]
+        for block, seconds, workers in [
+            (64, 0, Workers()),
+            (1, 1, Workers()),
+            (2, 1, Threads(4)),
+            (8, 1, Processes(2)),
+        ]
     )
     for other in others:
         assert other.fitness.tolist() == whole.fitness.tolist()
@@ -92,6 +98,7 @@ def test_chunks_cover_exactly_what_is_missing(wanted, done, size):
     assert all(chunk[0] // size == chunk[-1] // size for chunk in chunks)
 
 
+@pytest.mark.slow
 def test_the_same_request_resumes_and_then_does_nothing(warehouse):
     warehouse.enumerate(FRAME, "knn")
     whole = scores(warehouse)
@@ -107,6 +114,7 @@ def test_the_same_request_resumes_and_then_does_nothing(warehouse):
     assert warehouse.path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_failed_fit_names_its_subset_and_keeps_finished_chunks(warehouse, monkeypatch):
     monkeypatch.setattr(Plan, "task_size", lambda *_: 16)
     with pytest.raises(FslDuckError, match=r"'f6'\] \(mask 127\): ArithmeticError: singular"):
@@ -124,6 +132,7 @@ def test_an_engine_that_disagrees_with_scikit_learn_is_not_used(warehouse, monke
     assert min(scores(warehouse)) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("differs", [False, True])
 def test_resuming_in_another_environment_first_scores_a_sample(warehouse, differs):
     warehouse.enumerate(FRAME, "nb")
@@ -138,6 +147,7 @@ def test_resuming_in_another_environment_first_scores_a_sample(warehouse, differ
         assert warehouse.enumerate(FRAME, "nb")["n_scored"].item() == 127
 
 
+@pytest.mark.slow
 def test_variants_get_labels_and_names_are_never_reused(warehouse):
     frame = FRAME[["f0", "f1", "f2", "label"]]
     for options in (
@@ -157,6 +167,7 @@ def test_variants_get_labels_and_names_are_never_reused(warehouse):
         warehouse.enumerate(frame.assign(f0=frame["f0"] + 1), "nb")
 
 
+@pytest.mark.slow
 def test_a_stored_name_wins_over_a_bundled_one(warehouse):
     warehouse.load(FRAME, name="iris")
     assert warehouse.enumerate("iris", "nb")["n_features"].item() == 7

@@ -124,6 +124,7 @@ def test_a_users_table_keeps_its_rows_when_a_format_takes_its_name(first):
     assert first.sql(query)["a"].tolist() == first.sql(query, write=True)["a"].tolist() == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_an_old_file_resumes_from_its_spool(old):
     (spool,) = Path().glob("*.spool-*")
     waiting = [json.loads(line) for line in spool.read_text().splitlines()]
@@ -141,6 +142,7 @@ def test_an_old_file_resumes_from_its_spool(old):
     assert old.estimate("small", ["nb", "knn"])["subsets_left"].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 def test_an_old_file_is_merged_from_and_exported_untouched(old, warehouse):
     before = old.path.read_bytes()
     assert set(warehouse.merge(old.path)["outcome"]) == {"added"}
@@ -153,6 +155,7 @@ def test_an_old_file_is_merged_from_and_exported_untouched(old, warehouse):
     assert Warehouse("whole.duckdb").sql(OWN).equals(old.sql(OWN))
 
 
+@pytest.mark.slow
 def test_a_copy_without_data_quotes_nothing_and_merges_back(old):
     assert_is_shared_safely(old)
 
@@ -171,6 +174,7 @@ def assert_is_shared_safely(private):
     assert "damaged" not in set(public.verify(sample=2)["status"])
 
 
+@pytest.mark.slow
 def test_a_copy_without_data_of_a_new_file_quotes_nothing(warehouse):
     warehouse.load(frame(3, 5), name="private")
     warehouse.enumerate("private", "nb", folds=BySubject(48))

@@ -19,6 +19,7 @@ def noise(seed, n_columns):
     return frame.assign(label=rng.permutation(["a", "b"] * 20))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("from_selection", [False, True])
 def test_the_nested_estimate_of_noise_is_chance(warehouse, from_selection):
     for seed in range(20):

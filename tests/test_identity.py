@@ -115,6 +115,7 @@ def test_use_and_unrelated_edits_keep_the_digest():
     assert digest(model) == digest(model_from(edited)) == before
 
 
+@pytest.mark.slow
 def test_another_process_finds_the_same_digest():
     script = "from test_identity import *; print(digest(model_from(SOURCE)))"
     path = os.pathsep.join([str(Path(__file__).parent), *sys.path])

@@ -207,6 +207,7 @@ def test_a_feature_without_any_effect_never_matters(warehouse):
     assert warehouse.explain().query("never_matters")["feature"].tolist() == ["c"]
 
 
+@pytest.mark.slow
 def test_models_are_correlated_only_on_the_same_folds(warehouse):
     frame = generated_frame("ties")
     warehouse.enumerate(frame, ["nb", "knn", "cfs"])

@@ -80,6 +80,7 @@ def test_curves_and_running_times_match_a_naive_count(stored):
     )
 
 
+@pytest.mark.slow
 def test_searches_are_ranked_across_landscapes(warehouse):
     for number, fitness in enumerate(FITNESS):
         warehouse.import_scores(scores_frame(fitness), "d", f"m{number}")
@@ -96,6 +97,7 @@ def test_searches_are_ranked_across_landscapes(warehouse):
         warehouse.rank(budget=5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -115,6 +117,7 @@ def test_a_faulty_search_is_explained_and_loses_nothing(stored, body, message):
     assert stored.sql("from search_summary")["algorithm"].tolist() == ["ga"]
 
 
+@pytest.mark.slow
 def test_stored_runs_are_never_replaced_unasked(stored):
     def runs():
         return stored.sql("from search_summary order by budget")["n_runs"].tolist()

@@ -23,6 +23,7 @@ def stand_in(name):
     return generated_frame(n_rows=known.n_rows, n_columns=known.n_features, n_classes=2)
 
 
+@pytest.mark.slow
 def test_sets_come_from_openml_or_a_folder(openml, cli, warehouse, tmp_path, monkeypatch):
     frame = stand_in("diabetes")
     header = "".join(f"@attribute {name} real\n" for name in frame.columns[:-1])
@@ -51,6 +52,7 @@ def test_sets_come_from_openml_or_a_folder(openml, cli, warehouse, tmp_path, mon
     assert len(counts) == 2 and (counts["agrees"] == (counts["ours"] == counts["published"])).all()
 
 
+@pytest.mark.slow
 def test_stored_selections_are_compared_when_time_is_up(warehouse, tmp_path):
     generated_frame(n_rows=62, n_columns=2000, n_classes=2).to_csv("cln.csv", index=False)
     assert warehouse.paper("cln", data_dir=tmp_path, time_limit=0).comparison.empty
@@ -103,11 +105,13 @@ def test_wekas_naive_bayes_matches_a_naive_one():
     assert WekaNaiveBayes().fit(x, y).predict(table.values[40:]).tolist() == expected
 
 
+@pytest.mark.slow
 def test_the_papers_protocol_gives_its_published_values(shared, warehouse):
     found = warehouse.paper("breast-cancer", ["knn", "nb"], data_dir=shared / "data").comparison
     assert len(found) == 12 and found["agrees"].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["diabetes", "breast-cancer", "breast-w"])
 def test_the_expected_landscapes_are_matched(shared, warehouse, name):
     expected = pd.read_csv(shared / "expected" / "landscapes.csv").query("dataset == @name")
@@ -130,6 +134,7 @@ def test_the_expected_landscapes_are_matched(shared, warehouse, name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", list(sets.LANDSCAPE_SETS))
 def test_engines_equal_scikit_learn_on_the_papers_sets(shared, name):
     table = sets.read_set(name, sets.locate(name, shared / "data")).table

@@ -81,6 +81,7 @@ def test_a_regression_has_no_probabilities(warehouse, frame):
     assert list(rows) == ["dose", "prediction"] and np.allclose(rows["prediction"], expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [

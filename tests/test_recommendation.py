@@ -85,6 +85,7 @@ def test_the_rule_and_the_front_match_naive_ones(seed, shape):
     assert list(zip(pick.front.costs, pick.front.fitness, strict=True)) == sorted(front)
 
 
+@pytest.mark.slow
 def test_the_estimate_repeats_the_choice_of_the_model_too(warehouse):
     frame = planted(n_rows=80, n_columns=3, strength=0.9, seed=4)
     X, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
@@ -117,6 +118,7 @@ def test_the_estimate_repeats_the_choice_of_the_model_too(warehouse):
     assert selector.get_support(indices=True).tolist() == columns
 
 
+@pytest.mark.slow
 def test_run_leads_with_it_and_shares_its_folds_with_assess(cli, warehouse, tmp_path):
     planted().to_csv("t.csv", index=False)
     said = cli("run", "t.csv", "--model", "nb")
@@ -129,6 +131,7 @@ def test_run_leads_with_it_and_shares_its_folds_with_assess(cli, warehouse, tmp_
     assert said.startswith(cli("recommend")) and warehouse.path.read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scoring", ["accuracy", "f1"])
 def test_noise_is_not_advised(warehouse, scoring):
     row = advice(warehouse, planted(strength=0), "nb", scoring=scoring)
@@ -151,6 +154,7 @@ def test_it_says_when_all_features_do_better(warehouse):
     assert "All features did better" in row["text"]
 
 
+@pytest.mark.slow
 def test_costs_bound_the_advice_and_make_the_front(cli, warehouse):
     planted().assign(copy=lambda rows: rows["x0"] + 0.1 * rows["x4"]).to_csv("t.csv", index=False)
     costs = {"x0": 50, "x1": 0.1, "x2": 1, "x3": 0, "x4": 2, "copy": 0.2}
@@ -195,6 +199,7 @@ def test_kept_features_bundles_groups_and_weights(warehouse):
     np.testing.assert_allclose(warehouse.fit("data").predict_proba(X), expected.predict_proba(X))
 
 
+@pytest.mark.slow
 def test_regression_in_time_order_and_by_a_criterion(warehouse):
     frame = planted(n_columns=4).assign(day=np.arange(120))
     frame["y"] = 2 * frame["x0"] + np.random.default_rng(1).normal(size=120)
@@ -210,6 +215,7 @@ def test_regression_in_time_order_and_by_a_criterion(warehouse):
     assert "no estimate" in row["text"] and len(warehouse.recommend()) == 2
 
 
+@pytest.mark.slow
 def test_imported_scores_and_cfs_promise_nothing(warehouse):
     warehouse.import_scores(scores_frame([0.1, 0.5, 0.4]), "survey", "mine", ["a", "b"])
     for row in (advice(warehouse, "survey"), advice(warehouse, planted(), "cfs")):
@@ -217,6 +223,7 @@ def test_imported_scores_and_cfs_promise_nothing(warehouse):
     assert advice(warehouse, "survey")["features"] == ["b"]
 
 
+@pytest.mark.slow
 def test_a_costly_landscape_is_searched_in_the_folds(warehouse, monkeypatch):
     monkeypatch.setattr(effort, "AFFORDABLE_SECONDS", 0)
     row = advice(warehouse, planted(n_columns=64), "nb", max_features=2)
@@ -240,6 +247,7 @@ def test_a_wide_enough_beam_scores_every_affordable_subset(least, most):
     assert list(found.fitness) == list(scorer.fitness([*map(space.mask, found.ranks.tolist())]))
 
 
+@pytest.mark.slow
 def test_intervals_cover_fresh_rows_and_noise_is_seldom_advised(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[1])
     from benchmarks.honesty import trial
@@ -264,6 +272,7 @@ def test_a_selection_is_repeated_in_each_fold(warehouse):
     assert row["fitness"] > 0.7 and row["choice_score"] < 0.62 and row["features"] == []
 
 
+@pytest.mark.slow
 def test_it_goes_with_any_landscape_that_it_chose_among(warehouse, tmp_path):
     models = ["nb", GaussianNB(priors=[0.99, 0.01])]
     row = advice(warehouse, planted(), models)
@@ -291,6 +300,7 @@ def test_many_folds_are_pooled_or_thinned():
     assert len(thinned) == 10 and all(train.max() < test.min() for train, test in thinned)
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(warehouse, tmp_path, monkeypatch):
     frame = generated_frame(n_columns=4)
     alone = advice(warehouse, frame, "nb", jobs=1)

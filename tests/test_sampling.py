@@ -69,6 +69,7 @@ class Formula(Objective):
         return [float(self.function(mask)) for mask in masks]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["tie-free", "neutral", "needles"])
 def test_intervals_cover_the_truth(kind):
     assert coverage(landscape(kind, 11), budget=240).min() >= 0.9

@@ -83,6 +83,7 @@ def test_engines_and_the_scikit_learn_path_agree(trait):
         assert fast.fitness(masks).tolist() == plain.fitness(masks).tolist(), model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [False, True])
 def test_nominal_features_and_missing_cells_are_prepared_in_each_fold(warehouse, scale):
     frame = generated_frame("everything", n_columns=5)[["f0", "f2", "f4", "label"]]
@@ -126,6 +127,7 @@ def test_engines_serve_scorers_that_need_only_counts(scoring):
     assert scorer.fitness(np.array([3])) == pytest.approx(expected.mean(), abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scoring", ["f1", "precision", "roc_auc", "neg_log_loss", "average_precision"]
 )
@@ -152,6 +154,7 @@ def test_a_grouped_run_keeps_subjects_on_one_side(warehouse):
     assert_stored(warehouse, frame, lambda _: KNeighborsClassifier(), cv, groups=frame["subject"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grouped", [False, True])
 def test_regression_with_a_small_target_invents_no_plateau(warehouse, grouped):
     frame = generated_frame(n_columns=3)
@@ -182,6 +185,7 @@ def test_a_pipeline_that_imputes_sees_the_missing_cells(warehouse):
     assert_stored(warehouse, frame, lambda _: pipeline)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("numbers", [["f1", "f2"], [1, 2], slice(1, 3)])
 def test_a_pipeline_may_pick_columns(warehouse, numbers):
     frame = generated_frame("nominal", n_columns=4).drop(columns="f3")

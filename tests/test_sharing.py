@@ -54,6 +54,7 @@ def test_a_whole_export_is_the_same_warehouse(filled, cli):
     assert "replaces nothing" in cli("export", "out/copy.duckdb", fails=True)
 
 
+@pytest.mark.slow
 def test_no_data_and_remove_leave_no_trace_of_the_rows(filled, cli):
     frame, secrets = private_frame()
     kept = everything(filled)
@@ -102,6 +103,7 @@ def test_merging_into_nothing_and_then_again(filled):
         ours.merge("ours.duckdb")
 
 
+@pytest.mark.slow
 def test_merging_renumbers_and_restores_rows(filled):
     filled.export("bare.duckdb", ["tiny", "wider"], data=False)
     ours = Warehouse("ours.duckdb")
@@ -137,6 +139,7 @@ def test_partial_landscapes_are_united(halves):
     assert "within one SE" in set(ours.best()["kind"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -160,6 +163,7 @@ def test_a_conflict_is_reported_and_changes_nothing(halves, change, message):
     assert everything(ours) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -177,6 +181,7 @@ def test_verify_finds_damage(filled, cli, change, message):
     assert message in " ".join(filled.verify("tiny")["detail"])
 
 
+@pytest.mark.slow
 def test_someone_elses_file_is_data_only(filled, cli, tmp_path):
     Path("secret.csv").write_text("word\nswordfish\n")
     Path("planted.py").write_text("open('imported', 'w')\ndef make(): pass\n")
@@ -202,6 +207,7 @@ def test_someone_elses_file_is_data_only(filled, cli, tmp_path):
     assert not Path("imported").exists() and not Path("log").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["newer", "foreign", "text", "empty", "cut short", "lacking"])
 def test_an_unusable_file_is_explained_and_left_untouched(filled, cli, kind):
     bad = Path(shutil.copy(filled.path, "bad.duckdb"))

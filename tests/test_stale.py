@@ -21,6 +21,7 @@ def model(is_edited):
     return names["Mine"]()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "result",
     [
@@ -35,6 +36,7 @@ def test_an_edited_model_gives_what_a_fresh_file_gives(warehouse, result):
     assert before != after == result(Warehouse("fresh.duckdb"), model(True)).tolist()
 
 
+@pytest.mark.slow
 def test_both_versions_are_kept_and_a_correlation_goes_with_its_landscape(warehouse):
     warehouse.enumerate(FRAME, "nb")
     warehouse.enumerate(FRAME, model(False), label="first")

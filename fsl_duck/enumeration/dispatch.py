@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,13 +14,15 @@ from fsl_duck.enumeration.leaderboard import Leaderboard
 from fsl_duck.enumeration.plan import Plan
 from fsl_duck.enumeration.results import Chunk, Keep, Leaders
 from fsl_duck.enumeration.tasks import Work, cut, score_range
-from fsl_duck.enumeration.workers import Processes, Workers, local_jobs
+from fsl_duck.enumeration.workers import Processes, Threads, Workers, local_jobs
 from fsl_duck.errors import FslDuckError
 from fsl_duck.progress import say
 from fsl_duck.subsets import Space
 
 # Below this much work, starting processes that import scikit-learn costs more than it saves.
 _WORTH_PROCESSES_SECONDS = 4.0
+# Engines use threads for this much. More repays processes, which never wait for the interpreter.
+_THREAD_SECONDS = (0.3, 12.0)
 _TRIES = 3
 
 
@@ -47,13 +49,15 @@ class _Task(NamedTuple):
 
 @contextmanager
 def start_workers(
-    seconds: float, jobs: int | None = None, scheduler: str | None = None
+    plans: Sequence[Plan], seconds: float, jobs: int | None = None, scheduler: str | None = None
 ) -> Iterator[Workers]:
-    """Yield the workers that suit this many core-seconds of work."""
-    count = local_jobs(jobs)
+    """Yield the workers that suit this many core-seconds of work on these plans."""
+    count, (least, most) = local_jobs(jobs), _THREAD_SECONDS
     worth = _WORTH_PROCESSES_SECONDS / (4 if Processes.are_running(count) else 1)
     if scheduler is not None:
         workers: Workers = Cluster(scheduler)
+    elif count > 1 and least < seconds <= most and not any(p.scorer.slow_reason for p in plans):
+        workers = Threads(count)
     elif count > 1 and seconds > worth:
         workers = Processes(count)
     else:

@@ -1,4 +1,4 @@
-"""Where tasks run on this machine: in this process, or in a pool of our own."""
+"""Where tasks run on this machine: in this process, on its threads, or in a pool of our own."""
 
 import os
 import pickle
@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import cloudpickle
@@ -53,13 +53,38 @@ def run_packed(task: Callable[..., Any], key: str, content: bytes, *arguments: A
     return task(_opened.value, *arguments)
 
 
-class Processes(Workers):
+class _Several(Workers):
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+
+    def count(self) -> int:
+        return self._jobs
+
+    def backlog(self) -> int:
+        return 2 * self._jobs
+
+    def share(self, value: Any) -> Any:
+        return packed(value)
+
+
+class Threads(_Several):
+    """They start at once, but only the engines' kernels run side by side on them."""
+
+    def __init__(self, jobs: int) -> None:
+        super().__init__(jobs)
+        self._pool = ThreadPoolExecutor(jobs)
+
+    def submit(self, task: Callable[..., Any], shared: Any, *arguments: Any) -> Future[Any]:
+        return self._pool.submit(run_packed, task, *shared, *arguments)
+
+    def stop(self, abort: bool) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+class Processes(_Several):
     """A pool that outlives a run. It is not joblib's, which the user's own code may be using."""
 
     _pools: ClassVar[dict[int, Any]] = {}
-
-    def __init__(self, jobs: int) -> None:
-        self._jobs = jobs
 
     @classmethod
     def are_running(cls, jobs: int) -> bool:
@@ -74,15 +99,6 @@ class Processes(Workers):
                 self._jobs, timeout=60, initializer=_follow, initargs=(os.getpid(),)
             )
         return self._pools[self._jobs]
-
-    def count(self) -> int:
-        return self._jobs
-
-    def backlog(self) -> int:
-        return 2 * self._jobs
-
-    def share(self, value: Any) -> Any:
-        return packed(value)
 
     def submit(self, task: Callable[..., Any], shared: Any, *arguments: Any) -> Future[Any]:
         try:

@@ -100,20 +100,21 @@ def _attempts(
     work: _Work, seconds: list[float], options: WorkerOptions
 ) -> Iterator[tuple[tuple[int, int], Chosen]]:
     """Yield what each candidate chose in each fold, the dearest first."""
-    n_folds = len(work.splits)
+    n_folds, plans = len(work.splits), [each.plan for each in work.candidates]
     places = sorted(range(len(seconds)), key=lambda place: -seconds[place])
     long = [
         p for p in places if work.candidates[p].enumerated and seconds[p] > _LONGEST_TASK_SECONDS
     ]
     if long:
         total = n_folds * sum(seconds[place] for place in long)
-        with start_workers(total, options.jobs, options.scheduler) as workers:
+        with start_workers(plans, total, options.jobs, options.scheduler) as workers:
             if (wait := total / max(1, workers.count())) > _WORTH_SAYING_SECONDS:
                 say(f"Enumerating again in each of {n_folds} folds, about {duration(wait)}.")
             for place, fold in ((place, fold) for place in long for fold in range(n_folds)):
                 yield (place, fold), _attempt(work, place, fold, workers)
     tasks = [(place, fold) for place in places if place not in long for fold in range(n_folds)]
-    with start_workers(sum(seconds[place] for place, _ in tasks), options.jobs) as workers:
+    total = sum(seconds[place] for place, _ in tasks)
+    with start_workers(plans, total, options.jobs) as workers:
         shared = workers.share(work)
         running: dict[tuple[int, int], Future[Chosen]] = {}
         for task in tasks:

@@ -132,7 +132,7 @@ class ExhaustiveSelector(MetaEstimatorMixin, Selector):
         plan = make_plan(scorer, space)
         if reason := plan.scorer.slow_reason:
             say(f"Subsets are scored by scikit-learn, without an engine. {reason}")
-        with start_workers(plan.core_seconds, jobs) as workers:
+        with start_workers([plan], plan.core_seconds, jobs) as workers:
             return score_space(plan, workers, Keep(space.n_features <= MAX_COMPLETE, BEST_PER_SIZE))
 
     @property

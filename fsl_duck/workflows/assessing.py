@@ -94,7 +94,7 @@ class Assessment:
         first, landscape = self.enumeration, self.landscape
         plan, total = first.plan, self.n_landscapes * landscape.n_subsets
         with (
-            start_workers(self.core_seconds, first.cores, first.scheduler) as workers,
+            start_workers([plan], self.core_seconds, first.cores, first.scheduler) as workers,
             progress_bar(f"Assessing {landscape.title}", total) as advance,
         ):
 

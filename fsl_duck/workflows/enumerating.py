@@ -95,7 +95,8 @@ class Enumeration:
             return self.landscape
         while True:
             if self.n_missing:
-                with start_workers(self.core_seconds, self.cores, self.scheduler) as workers:
+                seconds = self.core_seconds
+                with start_workers([self.plan], seconds, self.cores, self.scheduler) as workers:
                     self._announce(workers)
                     self._score(workers, deadline)
             # The ledger has the last word: another run may have taken or lost spooled chunks.
