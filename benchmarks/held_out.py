@@ -24,6 +24,7 @@ TESTING = [
 MODELS: dict[str, dict[str, Any]] = {
     "nb": {"model": "nb"},
     "dt": {"model": "dt", "runs": 1},
+    "lr-scaled": {"model": "lr", "scale": True},
     "knn-scaled": {"model": "knn", "scale": True},
 }
 MOST_COLUMNS, MOST_TRAINING_ROWS, MOST_TEST_ROWS = 12, 250, 500

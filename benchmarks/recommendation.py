@@ -14,11 +14,12 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks import honesty
 from benchmarks.common import Row
 from benchmarks.held_out import MODELS, TESTING, TUNING, draw, landscapes
+from fsl_duck.enumeration.results import Leaders
 from fsl_duck.scoring.fitting import Fitter
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.selection.costs import Prices
-from fsl_duck.selection.rules import Scores, pick
+from fsl_duck.selection.rules import Scores, pick, top_fold_scores
 from fsl_duck.subsets import space_of
 from fsl_duck.subsets.masks import features_of
 
@@ -42,10 +43,12 @@ def by_rule(scores: np.ndarray) -> Row:
     # mlxtend keeps the first of the best, going by size and then by its features.
     tied = np.flatnonzero(fitness == fitness.max()).tolist()
     best = min(tied, key=lambda mask: (mask.bit_count(), features_of(mask)))
-    scored = Scores(space_of(n), np.arange(1, test.size), fitness[1:], by_fold[:, best])
+    masks = np.arange(1, test.size)
+    leaders = Leaders(masks, np.bitwise_count(masks), fitness[1:], by_fold[:, 1:].T)
+    scored = Scores(space_of(n), masks, fitness[1:], top_fold_scores(leaders))
     ours = pick(scored, Prices(np.ones(n)))
-    masks = {"ours": ours.mask, "forward": forward_selection(fitness, n), "best": best, "all": -1}
-    found = {rule: 100 * test[mask] for rule, mask in masks.items()}
+    chosen = {"ours": ours.mask, "forward": forward_selection(fitness, n), "best": best, "all": -1}
+    found = {rule: 100 * test[mask] for rule, mask in chosen.items()}
     return found | {"merit": ours.merit, "share": ours.mask.bit_count() / n}
 
 

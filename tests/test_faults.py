@@ -24,7 +24,10 @@ from fsl_duck.enumeration import dispatch, workers
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits"),
+]
 
 # The real command line, with chunks and pauses cut down so that a short run has many of both.
 # It takes Ctrl-C as in a terminal, even if the tests are a background job, which ignores it.

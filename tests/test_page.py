@@ -12,7 +12,10 @@ from generated import scores_frame
 from fsl_duck import Warehouse
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH"),
+]
 playwright = pytest.importorskip("playwright.sync_api")
 
 NAMES = [f"a_rather_long_name_of_measurement_{letter}" for letter in "abcdefgh"]

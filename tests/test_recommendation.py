@@ -46,7 +46,7 @@ def advice(warehouse, *arguments, **options):
     }
 
 
-def naive_vote(fitness, costs, limit, error):
+def naive_vote(fitness, costs, limit, error, chance=0.5):
     """Return the winner and its merit. `fitness` and `costs` are by mask."""
     voters = sorted(
         (mask for mask in fitness if costs[mask] <= limit),
@@ -59,7 +59,7 @@ def naive_vote(fitness, costs, limit, error):
         return sum(weight[mask] * value(mask) for mask in voters) / sum(weight.values())
 
     def distance(one):
-        return round(mean(lambda other: (one ^ other).bit_count()), 9)
+        return round(chance * one.bit_count() - mean(lambda other: (one & other).bit_count()), 9)
 
     return min((m for m in voters if behind[m] <= 1), key=distance), mean(fitness.get)
 
@@ -73,12 +73,14 @@ def test_the_rule_and_the_front_match_naive_ones(seed, shape):
     by_bit = rng.integers(0, 4, space.n_features).astype(float)
     costs = {mask: by_bit[features_of(mask)].sum() for mask in masks}
     limit = rng.choice(list(costs.values()))
-    scores = rules.Scores(space, ranks, np.array(list(fitness.values())), np.array([0, 0.3]))
+    scores = rules.Scores(space, ranks, np.array(list(fitness.values())), np.array([[0, 0.3]]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rules, "_BLOCK", 16)
         patch.setattr(rules, "VOTERS", 10)
         pick = rules.pick(scores, Prices(by_bit, 0, limit))
-        winner, merit = naive_vote(fitness, costs, limit, 0.15)
+        largest = max(mask.bit_count() for mask in masks if costs[mask] <= limit)
+        chance = np.mean([mask & 1 for mask in [0, *masks] if mask.bit_count() <= largest])
+        winner, merit = naive_vote(fitness, costs, limit, 0.15, chance)
     assert (pick.mask, pick.merit) == (winner, pytest.approx(merit))
     points = {(costs[mask], fitness[mask]) for mask in masks}
     front = [p for p in points if not any(q != p and q[0] <= p[0] and q[1] >= p[1] for q in points)]
@@ -96,7 +98,7 @@ def test_the_estimate_repeats_the_choice_of_the_model_too(warehouse):
         picks = []
         for model in models:
             fitted = ExhaustiveSelector(model).fit(X[rows], y[rows])
-            error = np.std(fitted.best_subsets_["fold_scores"][0], ddof=1) / np.sqrt(5)
+            error = np.sqrt(np.var([*fitted.best_subsets_["fold_scores"]], 1, ddof=1).mean() / 5)
             fitness = dict(enumerate(fitted.scores_[1:], 1))
             sizes = {mask: mask.bit_count() for mask in fitness}
             picks.append((*naive_vote(fitness, sizes, 3, error), model))
@@ -138,6 +140,14 @@ def test_noise_is_not_advised(warehouse, scoring):
     assert row["features"] == [] and "No feature is advised" in row["text"]
     assert row["low"] <= row["expected_score"] == row["baseline_score"] <= row["high"]
     assert warehouse.predict("data", planted(9))["prediction"].nunique() == 1
+
+
+def test_under_a_cap_the_vote_keeps_weak_features_that_compete_for_places():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(300, 25))
+    y = X[:, :3] @ [1, 0.3, 0.3] + rng.normal(size=300)
+    selector = ExhaustiveSelector(LinearRegression(), max_features=3, rule="consensus").fit(X, y)
+    assert selector.get_support(indices=True).tolist() == [0, 1, 2]
 
 
 def test_perfect_folds_still_have_an_interval(warehouse):

@@ -56,9 +56,12 @@ class Leaders(NamedTuple):
     def take(self, places: np.ndarray) -> "Leaders":
         return Leaders(*(column[places] for column in self))
 
+    def order(self) -> np.ndarray:
+        """Return places by falling fitness; of tied ones the smallest, then the lowest rank."""
+        return np.lexsort((self.ranks, self.sizes, -self.fitness))
+
     def best(self) -> int:
-        """Return the place of the fittest; of tied ones the smallest, then the lowest rank."""
-        return int(np.lexsort((self.ranks, self.sizes, -self.fitness))[0])
+        return int(self.order()[0])
 
 
 class Census(NamedTuple):

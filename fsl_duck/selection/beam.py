@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from fsl_duck.enumeration.results import Leaders
 from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.selection.costs import Prices
-from fsl_duck.selection.rules import Scores
+from fsl_duck.selection.rules import Scores, top_fold_scores
 from fsl_duck.subsets import AllSubsets, Space
 
 WIDEST = 32
@@ -21,20 +22,17 @@ def beam_width(space: Space, evaluations: float) -> int:
 def beam_search(scorer: Scorer, space: Space, prices: Prices, width: int) -> Scores:
     """Grow the `width` best affordable subsets of each size by every other feature."""
     beam = np.empty((1, 0), np.int64)
-    levels, best, best_by_fold = [], -np.inf, np.empty(0)
+    levels = []
     for size in space.sizes:
         ranks = _grown(space, beam) if size else np.array([0])
         ranks = ranks[prices.of(space.subsets(ranks)) <= prices.limit]
         if not ranks.size:
             break
         fitness, by_fold, _ = scorer.scores(space.subsets(ranks))
-        order = np.argsort(-fitness, kind="stable")
-        if fitness[order[0]] > best:
-            best, best_by_fold = fitness[order[0]], by_fold[:, order[0]]
-        beam = space.subsets(ranks[order[:width]]).members[:, :size]
-        levels.append((ranks, fitness))
-    ranks, fitness = map(np.concatenate, zip(*levels, strict=True))
-    return Scores(space, ranks, fitness, best_by_fold)
+        beam = space.subsets(ranks[np.argsort(-fitness, kind="stable")[:width]]).members[:, :size]
+        levels.append(Leaders(ranks, np.full(ranks.size, size), fitness, by_fold.T))
+    scored = Leaders(*map(np.concatenate, zip(*levels, strict=True)))
+    return Scores(space, scored.ranks, scored.fitness, top_fold_scores(scored))
 
 
 def _grown(space: Space, beam: np.ndarray) -> np.ndarray:

@@ -34,6 +34,12 @@ class Prices(NamedTuple):
             totals = padded[subsets.members].sum(axis=1)
         return np.round(totals + self.kept, _DECIMALS)
 
+    @property
+    def most_features(self) -> int:
+        """The size of the largest affordable subset."""
+        totals = np.round(np.sort(self.by_bit).cumsum() + self.kept, _DECIMALS)
+        return int(np.count_nonzero(totals <= self.limit))
+
 
 class Budget(NamedTuple):
     """A user's costs by name, and the most to spend. Without costs, each feature costs 1."""

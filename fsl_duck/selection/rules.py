@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from fsl_duck.enumeration.results import BEST_PER_SIZE
+from fsl_duck.enumeration.results import BEST_PER_SIZE, Leaders
 from fsl_duck.errors import FslDuckError
 from fsl_duck.selection.costs import Prices
 from fsl_duck.subsets import NONE, Space
@@ -21,25 +21,31 @@ if TYPE_CHECKING:
 # standard errors below the best. benchmarks/recommendation.py judges these choices.
 VOTERS = BEST_PER_SIZE
 TEMPERATURE = 1.0
+# One subset's few folds give an erratic standard error, so the vote pools those of so many.
+POOLED = 100
 _BLOCK = 2**18
 
 
 class Scores(NamedTuple):
-    """Some subsets of a space, and the fold scores of the best, which are none for a criterion."""
+    """Some subsets of a space, and `top_by_fold[subset, fold]` for the best few, the best first."""
 
     space: Space
     ranks: np.ndarray
     fitness: np.ndarray
-    best_by_fold: np.ndarray
+    top_by_fold: np.ndarray
 
     @classmethod
     def of(cls, found: "Enumerated") -> Self:
         space, fitness, leaders = found
-        by_fold = leaders.by_fold[leaders.best()]
+        by_fold = top_fold_scores(leaders)
         if fitness is None:
             return cls(space, leaders.ranks, leaders.fitness, by_fold)
         first, stop = space.ranks.start, space.ranks.stop
         return cls(space, np.arange(first, stop), fitness[first:], by_fold)
+
+
+def top_fold_scores(leaders: Leaders) -> np.ndarray:
+    return leaders.by_fold[leaders.order()[:POOLED]]
 
 
 class Priced(NamedTuple):
@@ -98,11 +104,14 @@ def pick(scores: Scores, prices: Prices, tolerance: float = 0.0) -> Pick:
     voters, front = _voters_and_front(scores, prices)
     if not voters.ranks.size:
         raise FslDuckError(f"No stored subset costs {prices.limit:g} or less. Raise --max-cost.")
-    error = standard_error(scores.best_by_fold)
-    place, merit = _vote(scores.space, voters, error) if error > 1e-12 else (0, voters.fitness[0])
+    errors = np.array([standard_error(each) for each in scores.top_by_fold])
+    place, merit = 0, voters.fitness[0]
+    if errors[0] > 1e-12:
+        pooled = float(np.sqrt(np.mean(errors**2)))
+        place, merit = _vote(scores.space, voters, pooled, _chance_share(scores.space, prices))
     chosen = voters.take(slice(place, place + 1))
     affordable = front.take(front.costs <= prices.limit)
-    first = _first_within(affordable.fitness, error or tolerance)
+    first = _first_within(affordable.fitness, errors[0] or tolerance)
     is_cheaper = affordable.costs[first] < chosen.costs[0]
     smaller = affordable.take(slice(first, first + 1)) if is_cheaper else chosen
     mask, smaller_mask = (scores.space.mask(int(each.ranks[0])) for each in (chosen, smaller))
@@ -110,7 +119,17 @@ def pick(scores: Scores, prices: Prices, tolerance: float = 0.0) -> Pick:
     return Pick(mask, fitness, cost, float(merit), smaller_mask, smaller_cost, front)
 
 
-def _vote(space: Space, voters: Priced, error: float) -> tuple[int, float]:
+def _chance_share(space: Space, prices: Prices) -> float:
+    """Return the share of subsets that have any one feature: a half, unless their size is capped.
+
+    Under a cap features compete for places, and even a good one may be in less than half.
+    """
+    sizes = range(min(space.max_features, prices.most_features) + 1)
+    n_members = sum(size * space.count(size) for size in sizes)
+    return n_members / (space.n_features * sum(map(space.count, sizes)))
+
+
+def _vote(space: Space, voters: Priced, error: float, chance: float) -> tuple[int, float]:
     """Return the place of the winner, which is within a standard error of the best, and a merit."""
     behind = (voters.fitness[0] - voters.fitness) / error
     weights = np.exp(-behind / TEMPERATURE)
@@ -118,8 +137,8 @@ def _vote(space: Space, voters: Priced, error: float) -> tuple[int, float]:
     members = space.subsets(voters.ranks).members
     is_in = members != NONE
     shares = np.bincount(members[is_in], weights[is_in.nonzero()[0]], space.n_features)
-    # Each feature counts for a subset by as much as its share is above half. Rounding keeps ties.
-    agreement = np.where(is_in, shares[members] - 0.5, 0).sum(axis=1).round(9)
+    # Each feature counts for a subset by as much as its share is above chance. Rounding keeps ties.
+    agreement = np.where(is_in, shares[members] - chance, 0).sum(axis=1).round(9)
     return int(np.argmax(np.where(behind <= 1, agreement, -np.inf))), weights @ voters.fitness
 
 

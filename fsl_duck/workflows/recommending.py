@@ -135,7 +135,11 @@ def stored_pick(db: Connection, landscape: Landscape, budget: Budget) -> Pick:
     """Apply the rule to a stored landscape."""
     bundles = json.loads(landscape.protocol).get("bundles") or {}
     prices = budget.prices(landscape.feature_names, landscape.kept, bundles)
-    folds = np.array(landscape.best_fold_scores or ())
+    # Imported scores have no folds, and format 1 kept only the best subset's.
+    leaders = ledger.read_leaders(db, landscape)
+    folds = (
+        rules.top_fold_scores(leaders) if leaders else np.array([landscape.best_fold_scores or ()])
+    )
     scores = Scores(landscape.space, *ledger.read_scores(db, landscape), folds)
     if landscape.n_best_kept and budget.costs is not None:
         say(f"{landscape.title} keeps only its best subsets, so costs choose among those.")
