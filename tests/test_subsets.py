@@ -36,6 +36,14 @@ def test_a_bounded_space_lists_combinations_by_size_and_then_by_mask(n, low, hig
     assert [space.rank(mask) for mask in expected] == list(space.ranks)
 
 
+@given(st.sampled_from([(2000, 3), (40, 6), (30, 20), (9000, 1)]), st.floats(0, 1))
+def test_a_long_run_of_ranks_gives_what_each_rank_does(shape, share):
+    space = space_of(shape[0], 1, shape[1])
+    start = 1 + int(share * (space.n_subsets - 5000))
+    ranks = range(start, start + 5000)
+    assert np.array_equal(space.subsets(ranks).members, space.subsets(np.array(ranks)).members)
+
+
 @given(st.integers(1, 1_333_000_000))
 def test_ranks_and_subsets_are_inverses_on_a_wide_table(start):
     space = space_of(2000, 1, 3)

@@ -117,10 +117,11 @@ class Engine:
     def evaluate(self, subsets: Subsets) -> Scores:
         """Score subsets that each select a column, once for each `random_state` in `seeds`."""
         self.unconverged = 0
-        found: np.ndarray = np.full(len(subsets), np.nan)
         if self.grader.defined and len(subsets):
             with compiling(self.model):
                 found = self.score(subsets)
+        else:
+            found = np.full(len(subsets), np.nan)
         if found.ndim == 1:
             found = found[:, None]
         proven = ~np.isnan(found[:, 0] if found.shape[1] == 1 else found.sum(axis=1))

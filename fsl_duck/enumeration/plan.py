@@ -16,7 +16,7 @@ from fsl_duck.scoring.scorer import Scorer
 from fsl_duck.subsets import AllSubsets, Space
 
 # A block is what an engine gets in one call, and a task is one or more blocks on all folds.
-LARGEST_BLOCK = 1 << 16
+LARGEST_BLOCK = 1 << 17
 LARGEST_TASK = 1 << 24
 _FITS_IN_A_BLOCK = 1 << 24
 # Short tasks keep the bar moving and lose little to a kill.
@@ -140,7 +140,7 @@ def _probe(scorer: Scorer, space: Space, times: float) -> tuple[int, float]:
     """Return a block size and its seconds: `times` those of one fold, timed on growing blocks."""
     wanted = scorer.chunk
     largest = min(
-        max(LARGEST_BLOCK, wanted * (wanted > 1 << 16)),
+        max(LARGEST_BLOCK, wanted),
         1 << (space.ranks.stop - 1).bit_length(),
         _FITS_IN_A_BLOCK // (len(scorer.splits) * scorer.n_runs),
     )

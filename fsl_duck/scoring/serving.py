@@ -58,22 +58,24 @@ class ModelFold:
             try:
                 with isolated():
                     scores, proven, unconverged = self._engine.evaluate(subsets)
-                return scores, proven & self._sees_same_input(subsets), unconverged
+                if (is_same := self._sees_same_input(subsets)) is not None:
+                    proven &= is_same
+                return scores, proven, unconverged
             except Exception as error:
                 self._engine, self.slow_reason = None, _reason(error)
                 say(f"scikit-learn takes over, which is slower. {self.slow_reason}")
         n_runs = self.fitter.learner.seeds.size
         return np.empty((len(subsets), n_runs)), np.zeros(len(subsets), bool), 0
 
-    def _sees_same_input(self, subsets: Subsets) -> np.ndarray | bool:
-        """Mark the subsets on which the engine's matrix must act as the user's own input does."""
+    def _sees_same_input(self, subsets: Subsets) -> np.ndarray | None:
+        """Mark the subsets on which the engine's matrix acts as the user's input; None for all."""
         bits = self.fitter.bits
         if self._has_wide_integers:
             return subsets.sizes <= KD_TREE_COLUMNS - (bits.size - subsets.n_features)
         if self._sums_by_row:
             # An array of one column is summed as a column, whatever its order.
             return subsets.sizes > 1 - np.count_nonzero(bits == ALWAYS)
-        return True
+        return None
 
 
 def _reason(error: Exception) -> str:

@@ -13,6 +13,7 @@ from fsl_duck.subsets.masks import features_of
 MAX_SUBSETS = 10**12
 # A landscape with every subset of more features than this is too large to store and to analyze.
 MAX_COMPLETE = 24
+_LONG_RUN = 4096
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,23 @@ class UpToK(Space):
         return int(self._first_ranks[len(members) - self.min_features]) + within
 
     def subsets(self, ranks: range | np.ndarray) -> Subsets:
-        members = self._members(_as_array(ranks))
+        if isinstance(ranks, range) and self._is_long_run(ranks):
+            from fsl_duck.subsets.successors import fill_successors
+
+            first = self._members(np.array(ranks[:1]))
+            members = np.empty((len(ranks), first.size), np.int32)
+            members[:1] = first
+            fill_successors(members)
+        else:
+            members = self._members(_as_array(ranks))
         if self.n_features > MASK_BITS:
             return Combinations(members, self.n_features)
         return NarrowMasks(masks_of(members), self.n_features)
+
+    def _is_long_run(self, ranks: range) -> bool:
+        """Say whether these subsets have one size, and are enough to repay a compiled loop."""
+        steps = self._first_ranks.searchsorted([ranks.start, ranks.stop - 1], "right")
+        return len(ranks) >= _LONG_RUN and steps[0] == steps[1]
 
     def _members(self, ranks: np.ndarray) -> np.ndarray:
         ends = [ranks.min(), ranks.max()] if ranks.size else [self.ranks.start] * 2
