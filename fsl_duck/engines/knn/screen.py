@@ -97,7 +97,7 @@ def screen(queries: Queries, families: Families, brute_force: np.ndarray) -> Non
         for bits in (max(MINOR_BITS, families.bits.max() + 1), MINOR_BITS)
     )
     everyone.sums[0, labels.size :] = np.inf
-    ballot = blank_ballot(size, queries.k, labels.max() + 1, queries.answers.shape[2] > 1)
+    ballot = blank_ballot(size, queries.k, int(labels.max()) + 1, queries.answers.shape[2] > 1)
     _screen(queries.blocks, families, brute_force, everyone, shortlist, ballot, queries.answers)
 
 
