@@ -104,7 +104,9 @@ def test_groups_and_weights_are_routed_as_in_cross_val_score():
         scatter = ScatterSearchSelector(GaussianNB(), cv=GroupKFold(3))
         make_pipeline(scatter, GaussianNB()).fit(X, y, groups=metadata["groups"])
         assert scatter.support_.any()
+        # From scikit-learn 1.10 a model asks for weights unless it is told otherwise.
+        undecided = GaussianNB().set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
-            ExhaustiveSelector(GaussianNB()).fit(X, y, sample_weight=metadata["sample_weight"])
+            ExhaustiveSelector(undecided).fit(X, y, sample_weight=metadata["sample_weight"])
     plain = ExhaustiveSelector(GaussianNB(), cv=GroupKFold(3)).fit(X, y, **metadata)
     assert plain.scores_[7] == pytest.approx(expected, abs=1e-9)
