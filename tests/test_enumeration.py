@@ -71,6 +71,7 @@ def test_long_tasks_are_split_so_that_many_workers_have_one():
     assert Plan(None, None, 4096, 1e-6).task_size(8191, 64) > 8191
 
 
+@pytest.mark.slow
 def test_our_pool_leaves_joblibs_to_the_user():
     scorer = Scorer(generated_table("plain"), Protocol("nb"))
     score_space(Plan(scorer, space_of(6), 8, 1), Processes(2))

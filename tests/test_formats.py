@@ -56,6 +56,7 @@ def contents(warehouse, names):
         return {name: (list(rows.dtypes), rows.to_json()) for name, rows in found.items()}
 
 
+@pytest.mark.slow
 def test_an_old_file_reads_as_it_will_after_its_upgrade(old):
     names = [*TABLES, *schema.scripts("views")]
     before = old.path.read_bytes()

@@ -14,6 +14,7 @@ from fsl_duck import ExhaustiveSelector, FslDuckError, ScatterSearchSelector
 
 
 # Two of the checks have 30 features.
+@pytest.mark.slow
 @parametrize_with_checks(
     [ExhaustiveSelector(GaussianNB(), max_features=2), ScatterSearchSelector(random_state=0)]
 )
