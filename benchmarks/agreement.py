@@ -6,13 +6,14 @@ on one fold, with one seed. For regression, a set's last numeric column becomes 
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.common import VARIANTS, Row, load, table_of
+from benchmarks.common import VARIANTS, Row, load
 from fsl_duck.data.table import Table
 from fsl_duck.errors import FslDuckError
 from fsl_duck.metrics import NAMES, Need, metric_named
@@ -27,9 +28,12 @@ _FOR_NUMBERS = (Need.PREDICTIONS, Need.LIKELIHOOD)
 def _as_regression(table: Table) -> Table | None:
     if not table.is_numeric.any():
         return None
-    frame, name = table.feature_frame(), table.names[np.flatnonzero(table.is_numeric)[-1]]
-    frame = frame.assign(label=frame.pop(name)).dropna(subset="label")
-    return table_of(frame, 0) if frame["label"].nunique() > 2 else None
+    place = np.flatnonzero(table.is_numeric)[-1]
+    y = table.values[:, place]
+    others = table.take_columns([each for each in range(len(table.names)) if each != place])
+    found = replace(others, target=table.names[place], y=y, classes=None)
+    found = found.take_rows(np.flatnonzero(~np.isnan(y)))
+    return found if np.unique(found.y).size > 2 else None
 
 
 def _compare(scorer: Scorer, seconds: float, rng: np.random.Generator) -> np.ndarray:

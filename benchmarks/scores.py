@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import VARIANTS, Row, generated, table_of
 from benchmarks.engines import engine_seconds
 from fsl_duck.data.table import Table
+from fsl_duck.enumeration.plan import make_plan
 from fsl_duck.errors import FslDuckError
 from fsl_duck.scoring.protocol import Protocol
 from fsl_duck.scoring.scorer import Scorer
@@ -62,7 +63,7 @@ def pipeline_rows(variants: Sequence[str], seconds: float) -> Iterator[Row]:
 
 
 def width_rows(variants: Sequence[str], seconds: float) -> Iterator[Row]:
-    """Yield the time of a subset of 3 from 2,000 over that of one from 20."""
+    """Yield the time of a subset of 3 from 2,000 over that of one from 20, in a run's blocks."""
     for variant in variants:
         narrow, wide = (_triple_seconds(variant, width, seconds) for width in (20, 2000))
         yield {"model": variant, "narrow_us": narrow * 1e6, "ratio": wide / narrow, "target": 2}
@@ -72,8 +73,7 @@ def _triple_seconds(variant: str, width: int, seconds: float) -> float:
     model, scale = VARIANTS[variant]
     scorer = Scorer(table_of(generated(100, width, 2), 2), Protocol(model, scale=scale, runs=1))
     space = space_of(width, 3, 3)
-    ranks = space.ranks[-max(1140, scorer.chunk) :]
-    scorer.scores(space.subsets(ranks[-16:]))
+    ranks = space.ranks[-make_plan(scorer, space).block_size :]
     started, n_subsets = time.process_time(), 0
     while time.process_time() - started < seconds:
         n_subsets += len(scorer.scores(space.subsets(ranks)).fitness)
