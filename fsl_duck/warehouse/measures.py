@@ -25,24 +25,15 @@ def live_measures(
 ) -> tuple[dict[str, Any], dict[str, pd.DataFrame], np.ndarray]:
     """Return the measures, the tables of aggregates, and each mask's plateau id."""
     key = landscape.landscape_id
-    measures: dict[str, Any] = {}
-    for view in ("neutrality", "ruggedness", "fdc"):
-        query = (
-            f"select * exclude (landscape_id, dataset, model) from {view} where landscape_id = ?"
-        )
-        measures |= db.records(query, key)[0]
+    measures: dict[str, Any] = db.frame(scripts("queries")["measures"], key).iloc[0].to_dict()
+    distances = pd.DataFrame(list(measures.pop("by_distance")))
     tables = {
-        "stored_distances": pd.DataFrame(measures.pop("by_distance")).drop(columns="landscape_id"),
+        "stored_distances": distances.drop(columns="landscape_id"),
         "stored_histograms": db.frame(scripts("queries")["histogram"], key),
         "stored_sizes": db.frame(scripts("queries")["sizes"], key, len(landscape.kept)),
     }
-    query = """
-        select mask::integer, plateau_id::integer from plateau_components
-        where landscape_id = ? and plateau_id < mask
-    """
-    masks, ids = db.arrays(query, key)
     plateau = np.arange(1 << landscape.n_features, dtype=np.int32)
-    plateau[masks] = ids
+    plateau[measures.pop("masks")] = measures.pop("plateau_ids")
     return measures, tables, plateau
 
 

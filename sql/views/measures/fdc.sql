@@ -1,3 +1,5 @@
+-- The linter cannot parse a lambda of two parameters.
+-- noqa: disable=PRS,LT02,LT09
 create or replace view fdc as
 with topped as (
     select
@@ -6,19 +8,35 @@ with topped as (
     from fitness_lists
 ),
 
--- A distance transform, a bit a step. After a step, each subset has its distance to the nearest
--- best subset that differs only in the bits done so far, or 99 if there is none.
+listed as (
+    select
+        *,
+        list_filter(range(len(scores)), lambda mask: scores[mask + 1] = best) as best_masks
+    from topped
+),
+
+-- A few best subsets are each measured against. Many take a distance transform, a bit a step:
+-- after a step, each subset has its distance to the nearest best subset that differs only in the
+-- bits done so far, or 99 if there is none.
 transformed as (
     select
         *,
-        list_reduce( -- noqa: PRS
-            [list_transform(scores, lambda score: (score is distinct from best)::tinyint * 99)]
-            || list_transform(range(len(bits)), lambda place: [place::tinyint]),
-            lambda so_far, step: list_transform(so_far, lambda distance, place: least(
-                distance, so_far[xor(place - 1, 1 << step[1]::integer) + 1] + 1
-            ))
-        ) as distances
-    from topped
+        case
+            when len(best_masks) <= len(bits) then list_transform(
+                range(len(scores)),
+                lambda mask: list_min(list_transform(
+                    best_masks, lambda best_mask: bit_count(xor(mask, best_mask))
+                ))
+            )
+            else list_reduce(
+                [list_transform(scores, lambda score: (score is distinct from best)::tinyint * 99)]
+                || list_transform(range(len(bits)), lambda place: [place::tinyint]),
+                lambda so_far, step: list_transform(so_far, lambda distance, place: least(
+                    distance, so_far[xor(place - 1, 1 << step[1]::integer) + 1] + 1
+                ))
+            )
+        end as distances
+    from listed
 ),
 
 points as (

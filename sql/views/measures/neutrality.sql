@@ -6,33 +6,46 @@ with flips as (
     from fitness_lists
 ),
 
-moves as (
+pairs as (
     select
         *,
-        unnest(range(first_mask, len(scores))) as mask
+        unnest(range(len(scores) // 2)) as pair
     from flips
 ),
 
--- Without the empty subset, a single feature has one neighbor fewer than the rest.
-by_degree as (
+-- A pair's number, with a 0 put in at the flipped bit, is the smaller subset.
+compared as (
+    select
+        *,
+        pair + (pair & -flip) as mask,
+        coalesce(scores[mask + 1] = scores[mask + flip + 1], false) as is_tie
+    from pairs
+),
+
+ties as (
     select
         landscape_id,
         dataset,
         model,
-        len(scores) - first_mask as n_subsets,
-        len(bits) - first_mask * (bit_count(mask) = 1)::integer as degree,
-        count(*) filter (where scores[mask + 1] = scores[xor(mask, flip) + 1]) as n_ties
-    from moves
+        first_mask,
+        len(bits) as n_features,
+        count_if(is_tie) as n_pairs,
+        count_if(is_tie and bit_count(mask) = 1) as n_with_single
+    from compared
     group by all
 )
 
+-- A tie adds 1 / degree at each end. Without the empty subset, a single feature has one neighbor
+-- fewer than the rest.
 select
     landscape_id,
     dataset,
     model,
-    sum(n_ties / nullif(degree, 0)) / n_subsets as neutrality
-from by_degree
-group by landscape_id, dataset, model, n_subsets;
+    (
+        (2 * n_pairs - n_with_single) / n_features
+        + n_with_single / nullif(n_features - first_mask, 0)
+    ) / ((1 << n_features) - first_mask) as neutrality
+from ties;
 
 comment on view neutrality is
 'One row per complete landscape: how often a move changes nothing. Live.';

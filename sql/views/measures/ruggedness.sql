@@ -59,21 +59,52 @@ flips as (
     from listed
 ),
 
-moves as (
+pairs as (
     select
         *,
-        unnest(range(len(ranks))) as mask
+        unnest(range(len(ranks) // 2)) as pair
     from flips
+),
+
+-- A pair's number, with a 0 put in at the flipped bit, is the smaller subset.
+ends as (
+    select
+        *,
+        pair + (pair & -flip) as mask,
+        ranks[mask + 1] as one_rank,
+        ranks[mask + flip + 1] as other_rank,
+        scores[mask + 1] as one_score,
+        scores[mask + flip + 1] as other_score
+    from pairs
+),
+
+moments as (
+    select
+        landscape_id,
+        dataset,
+        model,
+        varies,
+        var_pop(one_rank + other_rank) as ranks_along,
+        avg((one_rank - other_rank) * (one_rank - other_rank)) as ranks_across,
+        var_pop(one_score + other_score) as scores_along,
+        avg((one_score - other_score) * (one_score - other_score)) as scores_across
+    from ends
+    group by all
 )
 
+-- Pairs taken in both orders are symmetric about the diagonal, so their correlation follows from
+-- their spread along it and across it.
 select
     landscape_id,
     dataset,
     model,
-    case when varies then corr(ranks[mask + 1], ranks[xor(mask, flip) + 1]) end as ruggedness,
-    case when varies then corr(scores[mask + 1], scores[xor(mask, flip) + 1]) end as autocorrelation
-from moves
-group by landscape_id, dataset, model, varies;
+    case
+        when varies then (ranks_along - ranks_across) / (ranks_along + ranks_across)
+    end as ruggedness,
+    case
+        when varies then (scores_along - scores_across) / (scores_along + scores_across)
+    end as autocorrelation
+from moments;
 
 comment on view ruggedness is
 'One row per complete landscape: how alike neighbors'' fitness is. Live.';
